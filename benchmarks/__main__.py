@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 from benchmarks import accuracy, commands, loading, pca, quality, recognition, streaming
 from benchmarks.measure import product_rate
-from eigenfaces.parallel import thread_count
+from eigenfaces.support.parallel import thread_count
 
 SECTIONS = {
     "pca": pca.fits,

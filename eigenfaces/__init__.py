@@ -12,17 +12,17 @@ _HOMES = {
     "ImageSet": "data.imageset",
     "LoadOptions": "data.options",
     "load": "data.loading",
-    "Table": "data.table",
-    "load_table": "data.table",
+    "Table": "tables.table",
+    "load_table": "tables.table",
     "EigenfacesError": "errors",
     "EigenfacesWarning": "errors",
     "evaluate": "evaluation.experiment",
     "Experiment": "evaluation.results",
     "Result": "evaluation.results",
-    "Model": "model",
-    "load_model": "modelfile",
-    "save_model": "modelfile",
-    "update_model": "modelfile",
+    "Model": "model.model",
+    "load_model": "model.file",
+    "save_model": "model.file",
+    "update_model": "model.file",
     "fit_pca": "pca.fit",
     "RunningPCA": "pca.running",
     "Subspace": "pca.subspace",
@@ -30,10 +30,10 @@ _HOMES = {
     "Recipe": "recognition.recipe",
     "Recognizer": "recognition.recognizer",
     "Quality": "reconstruction.quality",
-    "TableAnalysis": "tablepca",
-    "analyze_table": "tablepca",
-    "fit": "training",
-    "train": "training",
+    "TableAnalysis": "tables.analysis",
+    "analyze_table": "tables.analysis",
+    "fit": "model.training",
+    "train": "model.training",
 }
 
 if TYPE_CHECKING:
@@ -42,17 +42,17 @@ if TYPE_CHECKING:
     from eigenfaces.data.imageset import ImageSet as ImageSet
     from eigenfaces.data.loading import load as load
     from eigenfaces.data.options import LoadOptions as LoadOptions
-    from eigenfaces.data.table import Table as Table
-    from eigenfaces.data.table import load_table as load_table
     from eigenfaces.errors import EigenfacesError as EigenfacesError
     from eigenfaces.errors import EigenfacesWarning as EigenfacesWarning
     from eigenfaces.evaluation.experiment import evaluate as evaluate
     from eigenfaces.evaluation.results import Experiment as Experiment
     from eigenfaces.evaluation.results import Result as Result
-    from eigenfaces.model import Model as Model
-    from eigenfaces.modelfile import load_model as load_model
-    from eigenfaces.modelfile import save_model as save_model
-    from eigenfaces.modelfile import update_model as update_model
+    from eigenfaces.model.file import load_model as load_model
+    from eigenfaces.model.file import save_model as save_model
+    from eigenfaces.model.file import update_model as update_model
+    from eigenfaces.model.model import Model as Model
+    from eigenfaces.model.training import fit as fit
+    from eigenfaces.model.training import train as train
     from eigenfaces.pca.fit import fit_pca as fit_pca
     from eigenfaces.pca.running import RunningPCA as RunningPCA
     from eigenfaces.pca.subspace import Subspace as Subspace
@@ -60,10 +60,10 @@ if TYPE_CHECKING:
     from eigenfaces.recognition.recipe import Recipe as Recipe
     from eigenfaces.recognition.recognizer import Recognizer as Recognizer
     from eigenfaces.reconstruction.quality import Quality as Quality
-    from eigenfaces.tablepca import TableAnalysis as TableAnalysis
-    from eigenfaces.tablepca import analyze_table as analyze_table
-    from eigenfaces.training import fit as fit
-    from eigenfaces.training import train as train
+    from eigenfaces.tables.analysis import TableAnalysis as TableAnalysis
+    from eigenfaces.tables.analysis import analyze_table as analyze_table
+    from eigenfaces.tables.table import Table as Table
+    from eigenfaces.tables.table import load_table as load_table
 else:
     __all__ = list(_HOMES)
 

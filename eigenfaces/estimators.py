@@ -18,9 +18,8 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from eigenfaces.arrays import Array, Matrix, Vector
+from eigenfaces.data.formats.layout import shape_of_row
 from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.layout import shape_of_row
 from eigenfaces.data.levels import compact
 from eigenfaces.errors import EigenfacesError, NoVariationError, require_choice
 from eigenfaces.pca.fit import fit_pca
@@ -30,6 +29,7 @@ from eigenfaces.recognition.choice import choose
 from eigenfaces.recognition.features import Features, uses_raw_pixels
 from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.recognition.recognizer import Matches, Recognizer
+from eigenfaces.support.arrays import Array, Matrix, Vector
 
 _SOLVERS = {
     "auto": "auto",

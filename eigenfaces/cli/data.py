@@ -24,7 +24,7 @@ from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import counted
 
 if TYPE_CHECKING:
-    from eigenfaces.tablepca import TableAnalysis
+    from eigenfaces.tables.analysis import TableAnalysis
 
 _SHOWN_COMPONENTS, _SHOWN_ROWS = 4, 20
 

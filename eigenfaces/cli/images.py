@@ -44,7 +44,7 @@ def project(
 
     Example: eigenfaces project digits.model digits --out scores.csv
     """
-    from eigenfaces.projection import write_scores
+    from eigenfaces.model.scores import write_scores
 
     require_apart(out, model, source, options.labels or model)
     loaded = eigenfaces.load_model(model)

@@ -26,7 +26,7 @@ from eigenfaces.errors import counted, some_of
 from eigenfaces.recognition.recipe import Recipe
 
 if TYPE_CHECKING:
-    from eigenfaces.model import Model
+    from eigenfaces.model.model import Model
 
 ModelOut = Annotated[Path, Option(metavar="MODEL", help="The model file to write.")]
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from eigenfaces.data.labels import IMAGE_SUFFIX
 from eigenfaces.errors import EigenfacesError
-from eigenfaces.files import PathLike
+from eigenfaces.support.files import PathLike
 
 
 def require_apart(out: Path | None, *inputs: PathLike) -> None:

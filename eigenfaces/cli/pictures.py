@@ -44,7 +44,7 @@ def gallery(
     """
     from eigenfaces.data.loading import load_with
     from eigenfaces.gallery import write_gallery
-    from eigenfaces.modelfile import is_model_file
+    from eigenfaces.model.file import is_model_file
 
     if is_model_file(source):
         if options.size or options.color or options.crop_faces:

@@ -33,13 +33,13 @@ from eigenfaces.cli.options import (
 from eigenfaces.cli.overwriting import require_outside
 from eigenfaces.cli.terminal import columns, progress, remark, show
 from eigenfaces.data.options import LoadOptions
-from eigenfaces.display import printable
 from eigenfaces.evaluation.protocols import REPEATS
 from eigenfaces.recognition.recipe import METHODS
+from eigenfaces.support.display import printable
 
 if TYPE_CHECKING:
     from eigenfaces.evaluation.results import Experiment
-    from eigenfaces.model import Model
+    from eigenfaces.model.model import Model
     from eigenfaces.recognition.identification import Identification
 
 _OUTPUT_HELD_BYTES = 10_000_000

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from eigenfaces.display import printable
-from eigenfaces.files import to_json
+from eigenfaces.support.display import printable
+from eigenfaces.support.files import to_json
 
 _SECONDS_BEFORE_A_BAR = 0.5
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.arrays import flattened
-from eigenfaces.data.layout import Stack
+from eigenfaces.data.formats.layout import Stack
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.support.arrays import flattened
 
 
 def _digits() -> Stack:

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.arrays import spans
 from eigenfaces.data.fingerprints import identical_groups
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import size_text
 from eigenfaces.data.source import Loadable, open_source
-from eigenfaces.display import html_table
 from eigenfaces.errors import counted, some_of
-from eigenfaces.progress import Progress, silent
+from eigenfaces.support.arrays import spans
+from eigenfaces.support.display import html_table
+from eigenfaces.support.progress import Progress, silent
 
 _OUTLIERS = 8
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from eigenfaces.data.decode import LFS_POINTER
+from eigenfaces.data.formats.decode import LFS_POINTER
 from eigenfaces.data.imageset import NO_FACE, Skipped
 from eigenfaces.data.preparation import (
     Preparation,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenfaces.arrays import Array, DiskMatrix, spans
 from eigenfaces.data.imageset import ImageSet
+from eigenfaces.support.arrays import Array, DiskMatrix, spans
 
 
 def fingerprints(rows: Array | DiskMatrix) -> Array:

@@ -9,11 +9,11 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigenfaces.arrays import Array, flattened, read_only
 from eigenfaces.data.levels import ValueRange, infer_range, to_8_bit
 from eigenfaces.data.preparation import Box, Preparation
-from eigenfaces.display import html_pictures
 from eigenfaces.errors import EigenfacesError, counted, some_of
+from eigenfaces.support.arrays import Array, flattened, read_only
+from eigenfaces.support.display import html_pictures
 
 Item = TypeVar("Item")
 NO_FACE = "no face found"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from eigenfaces.data.delimited import read_rows
+from eigenfaces.data.text.delimited import read_rows
 from eigenfaces.errors import EigenfacesError, some_of, warn
 
 IMAGE_SUFFIX = re.compile(r"\.(p[bgpn]m|png|jpe?g|jfif|gif|bmp|tiff?|webp|avif|hei[cf])$", re.I)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from eigenfaces.arrays import Array, DiskMatrix, spans
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.support.arrays import Array, DiskMatrix, spans
 
 ValueRange = tuple[float, float]
 EIGHT_BIT: ValueRange = (0.0, 255.0)

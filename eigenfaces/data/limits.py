@@ -1,7 +1,7 @@
 """Sizes beyond which input is refused before memory is spent on it."""
 
 from eigenfaces.errors import EigenfacesError
-from eigenfaces.memory import available_bytes, megabytes
+from eigenfaces.support.memory import available_bytes, megabytes
 
 IMAGE_PIXELS = 150_000_000
 FILE_BYTES = 1_000_000_000

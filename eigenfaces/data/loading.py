@@ -9,8 +9,8 @@ from eigenfaces.data.preparation import (
     Size,
 )
 from eigenfaces.data.source import HELD_BYTES, Loadable, open_source
-from eigenfaces.files import PathLike
-from eigenfaces.progress import Progress, silent
+from eigenfaces.support.files import PathLike
+from eigenfaces.support.progress import Progress, silent
 
 _HELD_BYTES_WHILE_LOADING = 2_000_000_000
 

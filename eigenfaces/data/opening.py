@@ -7,21 +7,22 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from eigenfaces.data import containers, labels, rawarrays
+from eigenfaces.data import labels
 from eigenfaces.data.builtin import BUILT_IN
-from eigenfaces.data.containers import READ_ERRORS, Member
-from eigenfaces.data.decode import NOT_AN_IMAGE, quiet_pillow
-from eigenfaces.data.delimited import open_unzipped
+from eigenfaces.data.formats import containers, rawarrays
+from eigenfaces.data.formats.containers import READ_ERRORS, Member
+from eigenfaces.data.formats.decode import NOT_AN_IMAGE, quiet_pillow
+from eigenfaces.data.formats.layout import Stack
+from eigenfaces.data.formats.matlab import MAT_START, read_mat
+from eigenfaces.data.formats.pixelcsv import read_pixel_csv
 from eigenfaces.data.imageset import ImageSet, Skipped, natural_key
-from eigenfaces.data.layout import Stack
-from eigenfaces.data.matlab import MAT_START, read_mat
 from eigenfaces.data.options import LoadOptions
-from eigenfaces.data.pixelcsv import read_pixel_csv
 from eigenfaces.data.preparation import parse_size
 from eigenfaces.data.readers import ArrayReader, FileReader, probe
 from eigenfaces.data.spool import Spool
+from eigenfaces.data.text.delimited import open_unzipped
 from eigenfaces.errors import EigenfacesError
-from eigenfaces.files import PathLike
+from eigenfaces.support.files import PathLike
 
 Reader = FileReader | ArrayReader
 DATA_FILE = "an archive or array file, which has to be given by itself"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from eigenfaces.data.preparation import Size
-from eigenfaces.files import PathLike
+from eigenfaces.support.files import PathLike
 
 
 @dataclass(frozen=True)

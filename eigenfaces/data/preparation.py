@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageOps
 
-from eigenfaces.arrays import Array
 from eigenfaces.data import limits
 from eigenfaces.data.levels import EIGHT_BIT, ValueRange, rescaled
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.support.arrays import Array
 
 Size = tuple[int, int]
 """Width and height."""

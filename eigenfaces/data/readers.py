@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces.arrays import Array
-from eigenfaces.data.containers import READ_ERRORS, Member
-from eigenfaces.data.decode import Unreadable, decode, page_sizes, quiet_pillow
+from eigenfaces.data.formats.containers import READ_ERRORS, Member
+from eigenfaces.data.formats.decode import Unreadable, decode, page_sizes, quiet_pillow
+from eigenfaces.data.formats.layout import Stack, label_text
 from eigenfaces.data.imageset import NO_FACE, ImageSet, Skipped
-from eigenfaces.data.layout import Stack, label_text
 from eigenfaces.data.levels import EIGHT_BIT, ValueRange, infer_range, is_another_scale
 from eigenfaces.data.preparation import Box, Preparation, Size
-from eigenfaces.parallel import map_threads
+from eigenfaces.support.arrays import Array
+from eigenfaces.support.parallel import map_threads
 
 # Faces are looked for, and cut out, in a copy of the photo at least this large.
 PHOTO_SIZE: Size = (960, 960)
@@ -54,7 +54,7 @@ class Cutter:
     ) -> list[Cut | Skipped]:
         if not self.preparation.crop_faces:
             return [Cut(name, label, self.preparation.apply(picture, value_range), None, original)]
-        from eigenfaces.data.faces import find_faces
+        from eigenfaces.data.faces.detect import find_faces
 
         boxes = find_faces(picture, value_range, self.every_face)
         is_crowded = len(boxes) > 1 and not self.every_face

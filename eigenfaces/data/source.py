@@ -8,12 +8,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from eigenfaces.arrays import Array, DiskMatrix, spans
 from eigenfaces.data import limits
 from eigenfaces.data.findings import Findings
+from eigenfaces.data.formats.layout import label_text
 from eigenfaces.data.imageset import ImageSet, Skipped, joined
 from eigenfaces.data.labels import matches
-from eigenfaces.data.layout import label_text
 from eigenfaces.data.opening import Reader, open_reader
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import (
@@ -28,8 +27,9 @@ from eigenfaces.data.preparation import (
 from eigenfaces.data.readers import ArrayReader, Cutter, FileReader
 from eigenfaces.data.spool import BLOCK_BYTES, Spool
 from eigenfaces.errors import EigenfacesError, warn
-from eigenfaces.files import PathLike
-from eigenfaces.progress import Progress, silent
+from eigenfaces.support.arrays import Array, DiskMatrix, spans
+from eigenfaces.support.files import PathLike
+from eigenfaces.support.progress import Progress, silent
 
 Loadable = PathLike | ImageSet
 HELD_BYTES = 100_000_000

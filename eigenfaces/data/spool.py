@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.arrays import Array, DiskMatrix, spans
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.support.arrays import Array, DiskMatrix, spans
 
 BLOCK_BYTES = 4_000_000
 

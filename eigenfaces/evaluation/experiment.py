@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from eigenfaces.arrays import Array, flattened
 from eigenfaces.data.fingerprints import identical_groups
 from eigenfaces.data.imageset import (
     NO_FACE,
@@ -21,11 +20,12 @@ from eigenfaces.data.source import Loadable
 from eigenfaces.errors import EigenfacesError, counted, some_of, warn
 from eigenfaces.evaluation.protocols import DEFAULT_PROTOCOL, REPEATS, Split, splits
 from eigenfaces.evaluation.results import STRANGER, Experiment, Result, Trials
-from eigenfaces.progress import Progress, silent
 from eigenfaces.recognition.choice import choose
 from eigenfaces.recognition.features import Features
 from eigenfaces.recognition.recipe import Recipe, as_recipe
 from eigenfaces.recognition.recognizer import Recognizer
+from eigenfaces.support.arrays import Array, flattened
+from eigenfaces.support.progress import Progress, silent
 
 _MANY_SPLITS, _FEW_IMAGES = 8, 700
 _BORDER_SHARE = 0.1

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 from eigenfaces.evaluation.results import STRANGER, Experiment, Result
-from eigenfaces.files import PathLike, Record, to_json, write_records, write_text
+from eigenfaces.support.files import PathLike, Record, to_json, write_records, write_text
 
 _LIBRARIES = ("eigenfaces", "numpy", "pillow", "scikit-image", "scikit-learn", "scipy")
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.arrays import Array, Vector
+from eigenfaces.support.arrays import Array, Vector
 
 _FALSE_ACCEPT_RATES = (0.001, 0.01, 0.05, 0.1)
 

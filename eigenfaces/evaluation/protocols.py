@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenfaces.arrays import Array, Indices
 from eigenfaces.data.imageset import classes_of, rank_in_class
 from eigenfaces.data.labels import matches
 from eigenfaces.errors import EigenfacesError, some_of, warn
+from eigenfaces.support.arrays import Array, Indices
 
 DEFAULT_PROTOCOL = "kfold:5"
 REPEATS = 10

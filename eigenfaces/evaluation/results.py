@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.arrays import Array, Indices, Vector
 from eigenfaces.data.imageset import ImageSet, classes_of
-from eigenfaces.display import html_table
 from eigenfaces.evaluation.metrics import OpenSetCurve, share, sign_test, wilson_interval
 from eigenfaces.recognition.recipe import Recipe
+from eigenfaces.support.arrays import Array, Indices, Vector
+from eigenfaces.support.display import html_table
 
 STRANGER = -1
 _MOST_RANKS = 20

@@ -18,7 +18,7 @@ from eigenfaces.gallery.experiment import (
     plot_roc,
 )
 from eigenfaces.gallery.imagefiles import ImageWriter, write_animation, write_annotated
-from eigenfaces.gallery.report import write_report
+from eigenfaces.gallery.report.page import write_report
 from eigenfaces.gallery.sheets import (
     plot_checkup,
     plot_extremes,

@@ -9,7 +9,6 @@ from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import PercentFormatter
 
-from eigenfaces.arrays import Matrix
 from eigenfaces.data.imageset import ImageSet, classes_of, members_of
 from eigenfaces.data.source import Loadable
 from eigenfaces.gallery.eigenimages import component_name
@@ -26,10 +25,11 @@ from eigenfaces.gallery.style import (
     styled,
     whole_ticks,
 )
-from eigenfaces.model import Model
+from eigenfaces.model.model import Model
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.reconstruction.metrics import MOST_PSNR
 from eigenfaces.reconstruction.quality import CASES, Quality
+from eigenfaces.support.arrays import Matrix
 
 _MOST_POINTS = 5000
 _MOST_IN_LEGEND = 40

@@ -3,14 +3,14 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from eigenfaces.arrays import Array, Matrix
 from eigenfaces.data.levels import to_8_bit
 from eigenfaces.data.loading import load_with
 from eigenfaces.data.source import Loadable
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.gallery.mosaic import mosaic, signed
 from eigenfaces.gallery.style import DIVERGING
-from eigenfaces.model import Model
+from eigenfaces.model.model import Model
+from eigenfaces.support.arrays import Array, Matrix
 
 _SIGN_SCALE = (DIVERGING, -1.0, 1.0, {-1.0: "most negative", 0.0: "0", 1.0: "most positive"})
 _MOST_CLASS_MEANS = 200

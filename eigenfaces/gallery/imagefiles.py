@@ -11,8 +11,7 @@ import numpy as np
 from matplotlib.font_manager import findfont
 from PIL import Image, ImageDraw, ImageFont
 
-from eigenfaces.arrays import Array
-from eigenfaces.data.decode import quiet_pillow
+from eigenfaces.data.formats.decode import quiet_pillow
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.labels import IMAGE_SUFFIX
 from eigenfaces.data.levels import EIGHT_BIT, to_8_bit
@@ -20,11 +19,12 @@ from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import FACE_SIZE
 from eigenfaces.data.readers import FileReader
 from eigenfaces.data.source import open_source
-from eigenfaces.display import printable
 from eigenfaces.errors import EigenfacesError
-from eigenfaces.files import PathLike, file_stem, replacing
 from eigenfaces.gallery.style import COLOURS
 from eigenfaces.recognition.identification import KNOWN, Identification
+from eigenfaces.support.arrays import Array
+from eigenfaces.support.display import printable
+from eigenfaces.support.files import PathLike, file_stem, replacing
 
 _LEAST_ANIMATION_SIDE = 192
 _CAMERA_SUFFIXES = (".jpg", ".jpeg", ".heic", ".heif")

@@ -9,9 +9,9 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from eigenfaces.arrays import Array
 from eigenfaces.data.levels import to_8_bit
 from eigenfaces.gallery.style import DIVERGING, INK, Picture, literal
+from eigenfaces.support.arrays import Array
 
 _GAP, _LINE, _TITLE, _MARGIN, _SCALE = 0.06, 0.15, 0.45, 0.12, 0.6
 _CHARACTER = 0.058

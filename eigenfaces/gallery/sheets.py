@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from eigenfaces.arrays import Array
 from eigenfaces.data.checkup import Checkup
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.loading import load_with
 from eigenfaces.data.source import Loadable
 from eigenfaces.gallery.mosaic import coloured, mosaic
 from eigenfaces.gallery.style import SEQUENTIAL
-from eigenfaces.model import Model
+from eigenfaces.model.model import Model
 from eigenfaces.reconstruction import metrics
 from eigenfaces.reconstruction.measuring import usual_counts
+from eigenfaces.support.arrays import Array
 
 _ROW = 8
 _ERROR_REACH = 0.25

@@ -13,10 +13,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from eigenfaces.arrays import Array
-from eigenfaces.display import printable
 from eigenfaces.errors import require_choice, warn
-from eigenfaces.files import PathLike, replacing
+from eigenfaces.support.arrays import Array
+from eigenfaces.support.display import printable
+from eigenfaces.support.files import PathLike, replacing
 
 FORMATS = ("png", "svg", "pdf")
 # Okabe and Ito's colour-blind-safe seven, then three that differ from them in lightness.

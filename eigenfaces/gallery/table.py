@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from eigenfaces.gallery.charts import HALO, name_points, plane, scatter_by_class
 from eigenfaces.gallery.style import DIVERGING, FAINT, INK, literal, new_figure
-from eigenfaces.tablepca import TableAnalysis
+from eigenfaces.tables.analysis import TableAnalysis
 
 _MOST_NAMED_ROWS = 60
 _MOST_ARROWS = 12

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from eigenfaces.arrays import Indices, Vector
 from eigenfaces.data.imageset import ImageSet, joined
 from eigenfaces.data.levels import to_8_bit
 from eigenfaces.data.loading import Batches
@@ -15,18 +14,19 @@ from eigenfaces.data.source import Loadable
 from eigenfaces.errors import require_choice
 from eigenfaces.evaluation.export import write_tables
 from eigenfaces.evaluation.results import Experiment
-from eigenfaces.files import PathLike, file_stem
 from eigenfaces.gallery import charts, eigenimages, sheets, table
 from eigenfaces.gallery import experiment as plots
 from eigenfaces.gallery.imagefiles import ImageWriter, write_animation
 from eigenfaces.gallery.mosaic import signed
 from eigenfaces.gallery.style import FORMATS, save_figure
-from eigenfaces.model import Model
-from eigenfaces.progress import Progress, silent
+from eigenfaces.model.model import Model
 from eigenfaces.reconstruction.export import write_quality_tables
 from eigenfaces.reconstruction.metrics import MOST_PSNR
 from eigenfaces.reconstruction.quality import CASES, Quality
-from eigenfaces.tablepca import TableAnalysis
+from eigenfaces.support.arrays import Indices, Vector
+from eigenfaces.support.files import PathLike, file_stem
+from eigenfaces.support.progress import Progress, silent
+from eigenfaces.tables.analysis import TableAnalysis
 
 _EXTREMES = 4
 _MOST_IMAGE_FOLDERS = 4

@@ -12,9 +12,9 @@ from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
 
-from eigenfaces.arrays import Array, DiskMatrix, Matrix, Vector, even_spans, spans
-from eigenfaces.parallel import map_threads, stop_if_abandoned, thread_count
 from eigenfaces.pca.checks import require_finite
+from eigenfaces.support.arrays import Array, DiskMatrix, Matrix, Vector, even_spans, spans
+from eigenfaces.support.parallel import map_threads, stop_if_abandoned, thread_count
 
 Part = Array | DiskMatrix
 Axis = Literal[0, 1]

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigenfaces.arrays import Array, spans
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.support.arrays import Array, spans
 
 
 def as_numbers(values: ArrayLike) -> Array:

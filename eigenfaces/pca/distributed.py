@@ -10,9 +10,9 @@ from typing import Any
 import dask
 import numpy as np
 
-from eigenfaces.arrays import Matrix
 from eigenfaces.pca.blocks import COLUMNS, ROWS, Axis, Centring, Part, Result, combine_rows
 from eigenfaces.pca.checks import as_numbers
+from eigenfaces.support.arrays import Matrix
 
 _SLAB_BYTES = 64_000_000
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenfaces.arrays import Matrix, Vector
-from eigenfaces.parallel import blas_threads
+from eigenfaces.support.arrays import Matrix, Vector
+from eigenfaces.support.parallel import blas_threads
 
 EPSILON = float(np.finfo(np.float64).eps)
 POWER_TOLERANCE = 1e-9

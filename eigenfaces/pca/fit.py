@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.arrays import DiskMatrix, Matrix
 from eigenfaces.errors import NoVariationError, counted, require_choice, warn
-from eigenfaces.memory import budget_in_bytes
 from eigenfaces.pca.blocks import Blocks, LocalBlocks
 from eigenfaces.pca.checks import as_numbers, require_matrix
 from eigenfaces.pca.eigenpairs import EPSILON
@@ -20,7 +18,9 @@ from eigenfaces.pca.solvers import (
     Problem,
 )
 from eigenfaces.pca.subspace import Subspace
-from eigenfaces.progress import Progress, silent
+from eigenfaces.support.arrays import DiskMatrix, Matrix
+from eigenfaces.support.memory import budget_in_bytes
+from eigenfaces.support.progress import Progress, silent
 
 _SMALL_VALUES, _SMALL_BUDGET = 5_000_000, 400_000_000
 _SIGN_TIE = 1e-5

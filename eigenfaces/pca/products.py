@@ -6,9 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from eigenfaces.arrays import Matrix, even_spans, spans
-from eigenfaces.parallel import stop_if_abandoned
 from eigenfaces.pca.blocks import COLUMNS, ROWS, Axis, Centring, Part, cut, slabs
+from eigenfaces.support.arrays import Matrix, even_spans, spans
+from eigenfaces.support.parallel import stop_if_abandoned
 
 # Pixels less 128 have products of at most 2^14, so float32's 24 bits hold a sum of 2^10 exactly.
 SHIFT = 128

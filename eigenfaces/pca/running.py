@@ -5,9 +5,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigenfaces.arrays import Array, Matrix, Vector
 from eigenfaces.errors import EigenfacesError
-from eigenfaces.memory import budget_in_bytes
 from eigenfaces.pca import blocks, eigenpairs, solvers
 from eigenfaces.pca.blocks import ROWS, Centring, LocalBlocks, Moments
 from eigenfaces.pca.checks import as_numbers, require_finite, require_matrix
@@ -15,6 +13,8 @@ from eigenfaces.pca.fit import finish, fit_pca
 from eigenfaces.pca.products import centred_products, exact_products, mirror_lower_triangle
 from eigenfaces.pca.selection import Selection
 from eigenfaces.pca.subspace import Subspace
+from eigenfaces.support.arrays import Array, Matrix, Vector
+from eigenfaces.support.memory import budget_in_bytes
 
 _ROWS_WORTH_SUMMING = 2048
 

@@ -5,8 +5,8 @@ from numbers import Integral
 
 import numpy as np
 
-from eigenfaces.arrays import Vector
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.support.arrays import Vector
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,15 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from eigenfaces.arrays import Matrix, Vector
 from eigenfaces.errors import EigenfacesError, NoVariationError
-from eigenfaces.memory import megabytes
 from eigenfaces.pca import blocks, eigenpairs
 from eigenfaces.pca.blocks import COLUMNS, ROWS, Blocks, Centring, Moments
 from eigenfaces.pca.eigenpairs import EPSILON, Eigenpairs, noise_floor
 from eigenfaces.pca.products import SHIFT, centred_products, exact_products, mirror_lower_triangle
 from eigenfaces.pca.selection import Selection
-from eigenfaces.progress import Progress
+from eigenfaces.support.arrays import Matrix, Vector
+from eigenfaces.support.memory import megabytes
+from eigenfaces.support.progress import Progress
 
 RANDOMIZED_TOLERANCE = 1e-6
 BLOCK_TOLERANCE = 1e-9

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigenfaces.arrays import Array, Matrix, Vector, read_only, spans
-from eigenfaces.display import html_table
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.pca.checks import as_numbers, require_finite
+from eigenfaces.support.arrays import Array, Matrix, Vector, read_only, spans
+from eigenfaces.support.display import html_table
 
 _BLOCK_VALUES = 1 << 20
 

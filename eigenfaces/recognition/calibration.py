@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenfaces.arrays import Array, Indices, Matrix, Vector, flattened
 from eigenfaces.data.imageset import require_strangers
 from eigenfaces.errors import EigenfacesError, counted, warn
 from eigenfaces.pca.fit import fit_pca
@@ -14,6 +13,7 @@ from eigenfaces.pca.subspace import Subspace
 from eigenfaces.recognition.embedding import sample_of_classes
 from eigenfaces.recognition.features import Features
 from eigenfaces.recognition.recognizer import Recognizer
+from eigenfaces.support.arrays import Array, Indices, Matrix, Vector, flattened
 
 Trial = tuple[Recognizer, Subspace, Features]
 """A fit, and images of people whom it has not seen."""

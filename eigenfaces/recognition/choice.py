@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenfaces.arrays import Array
 from eigenfaces.data.imageset import rank_in_class
 from eigenfaces.errors import NoVariationError
 from eigenfaces.recognition.embedding import sample_of_classes
 from eigenfaces.recognition.features import Features
 from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.recognition.recognizer import Recognizer
+from eigenfaces.support.arrays import Array
 
 _FOLDS = 3
 _IMAGES_FOR_LOCAL = 600

@@ -7,9 +7,9 @@ from functools import cache
 
 import numpy as np
 
-from eigenfaces.arrays import Array, Matrix, flattened
 from eigenfaces.recognition.filters import bell, blurred, convolution, pooling, separable, stretched
 from eigenfaces.recognition.lighting import tan_triggs
+from eigenfaces.support.arrays import Array, Matrix, flattened
 
 _FACE_SIDE = 64
 _WAVELENGTHS = (3.0, 4.5, 7.0)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigenfaces.arrays import Array, Indices, Matrix, Vector
 from eigenfaces.data.imageset import members_of, rank_in_class
 from eigenfaces.errors import EigenfacesError, warn
 from eigenfaces.pca.fit import fit_pca, fix_signs
@@ -13,6 +12,7 @@ from eigenfaces.pca.solvers import require_variation
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.recognition.features import Features, uses_raw_pixels
 from eigenfaces.recognition.recipe import Recipe
+from eigenfaces.support.arrays import Array, Indices, Matrix, Vector
 
 DEFAULT_COMPONENTS = 150
 _RIDGE = 0.1

@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from eigenfaces.arrays import Array, Indices, flattened, spans
 from eigenfaces.data.imageset import ImageSet, classes_of
 from eigenfaces.data.levels import rescaled
 from eigenfaces.data.preparation import grey
-from eigenfaces.parallel import map_threads
-from eigenfaces.progress import Progress, silent
 from eigenfaces.recognition import descriptors
 from eigenfaces.recognition.lighting import LIGHTING
 from eigenfaces.recognition.recipe import Recipe
+from eigenfaces.support.arrays import Array, Indices, flattened, spans
+from eigenfaces.support.parallel import map_threads
+from eigenfaces.support.progress import Progress, silent
 
 _DESCRIPTORS: dict[str, Callable[[Array, Recipe], Array]] = {
     "lbph": lambda images, _: descriptors.binary_patterns(images),

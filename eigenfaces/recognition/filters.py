@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from eigenfaces.arrays import Array, Matrix
+from eigenfaces.support.arrays import Array, Matrix
 
 
 def separable(images: Array, down: Array, across: Array) -> Array:

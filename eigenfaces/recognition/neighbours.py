@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigenfaces.arrays import Array, Indices, Matrix, Vector, spans
 from eigenfaces.errors import EigenfacesError
-from eigenfaces.parallel import map_threads, stop_if_abandoned
 from eigenfaces.pca.checks import as_numbers, require_finite, require_matrix
+from eigenfaces.support.arrays import Array, Indices, Matrix, Vector, spans
+from eigenfaces.support.parallel import map_threads, stop_if_abandoned
 
 _PROBE_BLOCK = 256
 _REFERENCE_BLOCK = 384

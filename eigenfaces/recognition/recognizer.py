@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from eigenfaces.arrays import Array, Indices, Matrix, flattened, read_only, spans
 from eigenfaces.data.imageset import classes_of, members_of
 from eigenfaces.errors import EigenfacesError, NoVariationError, counted, some_of
 from eigenfaces.pca.fit import fit_pca
@@ -15,6 +14,7 @@ from eigenfaces.recognition.embedding import Embedding, learn_embedding
 from eigenfaces.recognition.features import Features
 from eigenfaces.recognition.neighbours import nearest, paired_distances
 from eigenfaces.recognition.recipe import Recipe
+from eigenfaces.support.arrays import Array, Indices, Matrix, flattened, read_only, spans
 
 _CLASS_DIMENSIONS = 30
 _REFERENCES_WORTH_A_SEARCH = 500

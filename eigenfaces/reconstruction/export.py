@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from eigenfaces.files import PathLike, Record, to_json, write_records, write_text
 from eigenfaces.reconstruction.quality import Quality
+from eigenfaces.support.files import PathLike, Record, to_json, write_records, write_text
 
 
 def write_quality_tables(quality: Quality, out: PathLike) -> list[Path]:

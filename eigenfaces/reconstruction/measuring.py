@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from eigenfaces.arrays import Array, flattened, spans
 from eigenfaces.data.fingerprints import Seen, fingerprints
 from eigenfaces.data.imageset import ImageSet, classes_of, rank_in_class
 from eigenfaces.errors import EigenfacesError, warn
-from eigenfaces.parallel import map_threads, stop_if_abandoned
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.subspace import Subspace
-from eigenfaces.progress import Progress, silent
 from eigenfaces.reconstruction import metrics
 from eigenfaces.reconstruction.quality import Quality, Target
+from eigenfaces.support.arrays import Array, flattened, spans
+from eigenfaces.support.parallel import map_threads, stop_if_abandoned
+from eigenfaces.support.progress import Progress, silent
 
 _USUAL_COUNTS = (1, 2, 5, 10, 20, 30, 50, 75, 100, 150, 200, 300, 500, 1000)
 _VALUES_IN_CACHE = 40_000

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigenfaces.arrays import Array, Vector, flattened
+from eigenfaces.support.arrays import Array, Vector, flattened
 
 MOST_PSNR = 100.0
 """Equal images would score infinity, which no mean and no JSON can hold."""

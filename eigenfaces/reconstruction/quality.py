@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.arrays import Array, Matrix
 from eigenfaces.data.imageset import classes_of, members_of
-from eigenfaces.display import html_table
 from eigenfaces.errors import counted
 from eigenfaces.reconstruction import metrics
 from eigenfaces.reconstruction.storage import Storage
+from eigenfaces.support.arrays import Array, Matrix
+from eigenfaces.support.display import html_table
 
 CASES = {
     "training": "training images",

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from eigenfaces.arrays import Array, Matrix, flattened
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.pca.subspace import Subspace
+from eigenfaces.support.arrays import Array, Matrix, flattened
 
 _RIDGES = np.logspace(-9, -1, 17)
 _TRIAL_FOLDS = 4

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 from PIL import Image
 
-from eigenfaces.data.decode import decode
+from eigenfaces.data.formats.decode import decode
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.reconstruction import metrics

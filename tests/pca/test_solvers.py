@@ -3,8 +3,8 @@ import pytest
 from sklearn.decomposition import PCA
 
 from eigenfaces import EigenfacesWarning, RunningPCA, fit_pca
-from eigenfaces.arrays import DiskMatrix
 from eigenfaces.pca import eigenpairs
+from eigenfaces.support.arrays import DiskMatrix
 
 
 def decaying(n, d, rank=None, seed=0, decay=0.9):

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.arrays import Array
 from eigenfaces.data.imageset import ImageSet, classes_of
 from eigenfaces.gallery.mosaic import coloured
 from eigenfaces.gallery.style import SEQUENTIAL
 from eigenfaces.pca.subspace import Subspace
+from eigenfaces.support.arrays import Array
 
 _LOADING_LEVELS = 1023
 

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from eigenfaces.arrays import Array, Matrix, read_only
-from eigenfaces.data.delimited import read_rows
-from eigenfaces.data.numbers import DECIMAL_MARKS, is_missing, readings
-from eigenfaces.data.tablegrid import Grid, find_grid
-from eigenfaces.data.workbook import StoredNumber, read_workbook
-from eigenfaces.display import html_table
+from eigenfaces.data.text.delimited import read_rows
+from eigenfaces.data.text.numbers import DECIMAL_MARKS, is_missing, readings
 from eigenfaces.errors import EigenfacesError, counted, require_choice, some_of, warn
-from eigenfaces.files import PathLike
+from eigenfaces.support.arrays import Array, Matrix, read_only
+from eigenfaces.support.display import html_table
+from eigenfaces.support.files import PathLike
+from eigenfaces.tables.grid import Grid, find_grid
+from eigenfaces.tables.workbook import StoredNumber, read_workbook
 
 MISSING = ("error", "drop", "mean")
 _NAME_HEADING = re.compile(r"|unnamed: 0|(.*[ _-])?(id|#|no\.?|nr\.?|code)|index|row|name", re.I)

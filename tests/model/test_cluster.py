@@ -100,7 +100,7 @@ def test_a_local_cluster_from_the_command_line(start, faces, tmp_path):
 
 
 def test_a_scheduler_that_does_not_answer(faces, monkeypatch):
-    monkeypatch.setattr("eigenfaces.cluster.ANSWER_SECONDS", 1)
+    monkeypatch.setattr("eigenfaces.model.cluster.ANSWER_SECONDS", 1)
     with (
         socket.create_server(("127.0.0.1", 0)) as silent,
         pytest.raises(EigenfacesError, match="does not answer"),

@@ -11,21 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.arrays import Array
-from eigenfaces.data import rawarrays
-from eigenfaces.data.containers import READ_ERRORS
 from eigenfaces.data.fingerprints import Seen
+from eigenfaces.data.formats import rawarrays
+from eigenfaces.data.formats.containers import READ_ERRORS
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.errors import EigenfacesError
-from eigenfaces.files import PathLike, replacing
-from eigenfaces.model import Model
+from eigenfaces.model.model import Model
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.recognition.calibration import Threshold
 from eigenfaces.recognition.embedding import Embedding
 from eigenfaces.recognition.features import Features
 from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.recognition.recognizer import Recognizer
+from eigenfaces.support.arrays import Array
+from eigenfaces.support.files import PathLike, replacing
 
 FORMAT = 1
 _KIND = "eigenfaces-model"

@@ -10,11 +10,11 @@ from typing import IO
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
 
-from eigenfaces.arrays import Array
 from eigenfaces.data import limits
 from eigenfaces.data.levels import EIGHT_BIT, rescaled
 from eigenfaces.data.preparation import Size, size_text
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.support.arrays import Array
 
 NOT_AN_IMAGE = "not an image in a known format"
 LFS_POINTER = "a Git LFS pointer"

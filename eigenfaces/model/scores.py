@@ -8,8 +8,8 @@ from numpy.lib import format as npy
 
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.errors import EigenfacesError
-from eigenfaces.files import PathLike, replacing, write_csv
 from eigenfaces.pca.subspace import Subspace
+from eigenfaces.support.files import PathLike, replacing, write_csv
 
 
 def write_scores(

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from eigenfaces.arrays import Array, Matrix
 from eigenfaces.data.levels import ValueRange, to_8_bit
 from eigenfaces.data.preparation import Box, grey
+from eigenfaces.support.arrays import Array, Matrix
 
 # Each search: the side of a square as large as the scaled photo, and the face sizes looked for.
 _MAIN_SEARCH = (280, 36, 280)

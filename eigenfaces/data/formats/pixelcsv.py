@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from eigenfaces.arrays import Array
-from eigenfaces.data.delimited import Row, read_rows
-from eigenfaces.data.layout import Stack, shape_of_row, unknown_shape
+from eigenfaces.data.formats.layout import Stack, shape_of_row, unknown_shape
+from eigenfaces.data.formats.rawarrays import NewSpool
 from eigenfaces.data.levels import compact
 from eigenfaces.data.preparation import Size
-from eigenfaces.data.rawarrays import NewSpool
+from eigenfaces.data.text.delimited import Row, read_rows
 from eigenfaces.errors import EigenfacesError, counted, warn
+from eigenfaces.support.arrays import Array
 
 _BLOCK_CELLS = 200_000
 _ROWS_TO_TELL_LABELS = 20_000

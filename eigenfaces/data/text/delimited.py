@@ -10,7 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, cast
 
-from eigenfaces.data.containers import READ_ERRORS
+from eigenfaces.data.formats.containers import READ_ERRORS
 from eigenfaces.errors import EigenfacesError
 
 Row = tuple[int, list[str]]

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.arrays import Array
 from eigenfaces.data.checkup import inspect
 from eigenfaces.data.imageset import ImageSet, classes_of
 from eigenfaces.data.levels import to_8_bit
@@ -18,18 +17,19 @@ from eigenfaces.data.loading import load_with
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import within
 from eigenfaces.data.source import Loadable
-from eigenfaces.display import png_address
 from eigenfaces.errors import NoVariationError, counted
 from eigenfaces.evaluation.experiment import evaluate
-from eigenfaces.files import PathLike, write_text
 from eigenfaces.gallery.mosaic import signed
-from eigenfaces.gallery.pagecharts import Chart, quality_charts, scree_charts
-from eigenfaces.gallery.pagedata import page_data
+from eigenfaces.gallery.report.charts import Chart, quality_charts, scree_charts
+from eigenfaces.gallery.report.data import page_data
 from eigenfaces.pca.fit import fit_pca
-from eigenfaces.progress import Progress, silent
 from eigenfaces.recognition.embedding import sample_of_classes
 from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.reconstruction.measuring import held_out_quality
+from eigenfaces.support.arrays import Array
+from eigenfaces.support.display import png_address
+from eigenfaces.support.files import PathLike, write_text
+from eigenfaces.support.progress import Progress, silent
 
 _COMPONENTS = 100
 _MOST_VALUES_AN_IMAGE = 12_000

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.arrays import Array, Matrix
 from eigenfaces.data.fingerprints import Seen
 from eigenfaces.data.imageset import NO_FACE, ImageSet, class_sizes, joined
 from eigenfaces.data.levels import to_8_bit
@@ -15,10 +14,8 @@ from eigenfaces.data.loading import Batches, load_with
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.data.source import Loadable, open_source
-from eigenfaces.display import html_pictures
 from eigenfaces.errors import EigenfacesError, counted, warn
 from eigenfaces.pca.subspace import Subspace
-from eigenfaces.progress import Progress, silent
 from eigenfaces.recognition.calibration import (
     DEFAULT_FALSE_ACCEPT,
     Threshold,
@@ -31,6 +28,9 @@ from eigenfaces.reconstruction.measuring import measure_quality
 from eigenfaces.reconstruction.quality import Quality
 from eigenfaces.reconstruction.restore import denoise, inpaint, rebuilt
 from eigenfaces.reconstruction.storage import STORAGE_SAMPLE, storage_table
+from eigenfaces.support.arrays import Array, Matrix
+from eigenfaces.support.display import html_pictures
+from eigenfaces.support.progress import Progress, silent
 
 
 @dataclass(frozen=True, eq=False, repr=False)

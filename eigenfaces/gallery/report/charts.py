@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from eigenfaces.arrays import Array
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.reconstruction.metrics import MOST_PSNR
 from eigenfaces.reconstruction.quality import CASES, Quality
+from eigenfaces.support.arrays import Array
 
 _TICK_STEPS = (1, 2, 5, 10)
 

@@ -14,13 +14,13 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from eigenfaces.arrays import Array, DiskMatrix, spans
 from eigenfaces.data import limits
-from eigenfaces.data.delimited import open_unzipped
-from eigenfaces.data.layout import Shape, Stack, image_variable, label_variable, split_shape
+from eigenfaces.data.formats.layout import Shape, Stack, image_variable, label_variable, split_shape
 from eigenfaces.data.preparation import Size
 from eigenfaces.data.spool import BLOCK_BYTES, Spool
+from eigenfaces.data.text.delimited import open_unzipped
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.support.arrays import Array, DiskMatrix, spans
 
 NewSpool = Callable[[int], Spool]
 NPY_START = b"\x93NUMPY"

@@ -14,16 +14,16 @@ from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.data.source import Loadable, open_source
 from eigenfaces.errors import warn
-from eigenfaces.memory import SMALLEST_BUDGET, budget_in_bytes
-from eigenfaces.model import Model
+from eigenfaces.model.model import Model
 from eigenfaces.pca.fit import fit_pca
-from eigenfaces.progress import Progress, silent
 from eigenfaces.recognition.calibration import calibrate_on_training
 from eigenfaces.recognition.choice import choose
 from eigenfaces.recognition.embedding import DEFAULT_COMPONENTS
 from eigenfaces.recognition.features import Features, uses_raw_pixels
 from eigenfaces.recognition.recipe import METHODS_OF_SETTING, Recipe, as_recipe
 from eigenfaces.recognition.recognizer import Recognizer
+from eigenfaces.support.memory import SMALLEST_BUDGET, budget_in_bytes
+from eigenfaces.support.progress import Progress, silent
 
 MOST_COMPONENTS = 400
 _MOST_BASIS_BYTES = 64_000_000
@@ -79,7 +79,7 @@ def _rows(
     source: Loadable, options: LoadOptions, scheduler: str | None, budget: int, progress: Progress
 ) -> Iterator[tuple[Preparation, Any, Seen]]:
     if scheduler is not None:
-        from eigenfaces.cluster import read_on_cluster
+        from eigenfaces.model.cluster import read_on_cluster
 
         with read_on_cluster(scheduler, source, options, progress) as found:
             yield found

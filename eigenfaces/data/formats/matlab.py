@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.arrays import Array, flattened, spans
 from eigenfaces.data import limits
-from eigenfaces.data.layout import (
+from eigenfaces.data.formats.layout import (
     Shape,
     Stack,
     image_variable,
@@ -20,11 +19,12 @@ from eigenfaces.data.layout import (
     shape_of_row,
     unknown_shape,
 )
+from eigenfaces.data.formats.rawarrays import NewSpool
 from eigenfaces.data.levels import compact
 from eigenfaces.data.preparation import Size
-from eigenfaces.data.rawarrays import NewSpool
 from eigenfaces.data.spool import BLOCK_BYTES
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.support.arrays import Array, flattened, spans
 
 MAT_START = b"MATLAB"
 _SAMPLE = 32

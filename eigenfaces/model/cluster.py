@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.arrays import Array, even_spans
 from eigenfaces.data.builtin import BUILT_IN
 from eigenfaces.data.findings import Findings
 from eigenfaces.data.fingerprints import Seen, fingerprints
@@ -22,7 +21,8 @@ from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.data.source import Loadable, open_source
 from eigenfaces.errors import EigenfacesError, EigenfacesWarning, some_of, warn
-from eigenfaces.progress import Progress
+from eigenfaces.support.arrays import Array, even_spans
+from eigenfaces.support.progress import Progress
 
 ANSWER_SECONDS = 5
 _SHARE_BYTES = 128_000_000

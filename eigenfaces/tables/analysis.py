@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.arrays import Matrix, Vector
-from eigenfaces.data.table import Table, load_table
-from eigenfaces.display import html_table
 from eigenfaces.errors import counted, some_of, warn
-from eigenfaces.files import PathLike, write_csv
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.subspace import Subspace
+from eigenfaces.support.arrays import Matrix, Vector
+from eigenfaces.support.display import html_table
+from eigenfaces.support.files import PathLike, write_csv
+from eigenfaces.tables.table import Table, load_table
 
 # One column rules when its spread is this many times the typical one's, and it holds most variance.
 _RULING_SPREAD = 5

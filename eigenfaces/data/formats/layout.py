@@ -8,11 +8,11 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from eigenfaces.arrays import Array, DiskMatrix
 from eigenfaces.data import limits
 from eigenfaces.data.levels import ValueRange
 from eigenfaces.data.preparation import Size, size_text
 from eigenfaces.errors import EigenfacesError, some_of
+from eigenfaces.support.arrays import Array, DiskMatrix
 
 Shape = tuple[int, ...]
 _IMAGE_NAME = re.compile(r"fea|faces?|images?|imgs?|pixels|data|x", re.I)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from eigenfaces.data import limits
-from eigenfaces.data.delimited import Row, trimmed
+from eigenfaces.data.text.delimited import Row, trimmed
 from eigenfaces.errors import EigenfacesError, some_of, warn
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from eigenfaces.data.delimited import Row
-from eigenfaces.data.numbers import is_missing, readings
+from eigenfaces.data.text.delimited import Row
+from eigenfaces.data.text.numbers import is_missing, readings
 from eigenfaces.errors import EigenfacesError, some_of, warn
 
 _SUMMARY_ROW = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average):?", re.I)

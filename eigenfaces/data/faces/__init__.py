@@ -1,0 +1,1 @@
+"""From a photo to the placement of a face in it."""

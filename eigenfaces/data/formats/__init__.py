@@ -1,0 +1,1 @@
+"""From a file's bytes to arrays, or to the files inside it."""

@@ -1,0 +1,1 @@
+"""Rows, cells and numbers of text files, for tables, labels and pixels alike."""

@@ -1,0 +1,1 @@
+"""What every part needs, and knows nothing of faces: arrays, files, threads and memory."""

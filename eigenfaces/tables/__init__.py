@@ -1,0 +1,1 @@
+"""Reading a table of measurements, and explaining its components."""
