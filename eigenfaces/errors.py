@@ -1,4 +1,8 @@
-"""What a user can cause and mend."""
+"""What a user can cause and mend.
+
+A message names an option by its Python keyword in backticks, as `size=` or `method='auto'`. The
+command line respells those as its flags.
+"""
 
 import warnings
 from collections.abc import Collection, Sequence

@@ -20,6 +20,7 @@ from eigenfaces.cli.options import (
     shares,
 )
 from eigenfaces.cli.overwriting import require_apart
+from eigenfaces.cli.spelling import with_flags
 from eigenfaces.cli.terminal import progress, show
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import counted, some_of
@@ -48,7 +49,11 @@ def _description(model: "Model") -> Iterator[str]:
     if recognizer is not None:
         why = f", chosen by auto ({model.reason})" if model.reason else ""
         yield f"Method: {recognizer.recipe}{why}."
-        yield from (_enrolment(model), model.rejection_note)
+        yield from (_enrolment(model), with_flags(model.rejection_note))
+
+
+def _summary(model: "Model") -> dict[str, Any]:
+    return {**model.summary(), "rejection": model.recognizer and with_flags(model.rejection_note)}
 
 
 def _enrolment(model: "Model") -> str:
@@ -75,7 +80,7 @@ def fit(
     require_apart(out, source)
     model = eigenfaces.fit(source, **settings, options=options, progress=progress)
     eigenfaces.save_model(model, out)
-    show(as_json, model.summary(), _description(model), [out])
+    show(as_json, _summary(model), _description(model), [out])
 
 
 @learning
@@ -110,7 +115,7 @@ def train(
         progress=progress,
     )
     eigenfaces.save_model(model, out)
-    show(as_json, model.summary(), _description(model), [out])
+    show(as_json, _summary(model), _description(model), [out])
 
 
 def info(model: ModelPath, as_json: Json = False) -> None:
@@ -119,7 +124,7 @@ def info(model: ModelPath, as_json: Json = False) -> None:
     Example: eigenfaces info faces.model
     """
     loaded = eigenfaces.load_model(model)
-    show(as_json, loaded.summary(), _description(loaded))
+    show(as_json, _summary(loaded), _description(loaded))
 
 
 @shares(options=reading)
@@ -147,8 +152,8 @@ def enroll(
     added = f"Added {counted(len(images), 'image')} of {label or some_of(list(images.classes))}."
     # A threshold that enrolling has voided was warned of already.
     is_void = changed.threshold is not None and not changed.threshold.is_valid
-    lines = [added, _enrolment(changed), *([] if is_void else [changed.rejection_note])]
-    show(as_json, changed.summary(), lines, [model])
+    lines = [added, _enrolment(changed), *([] if is_void else [with_flags(changed.rejection_note)])]
+    show(as_json, _summary(changed), lines, [model])
 
 
 def forget(
@@ -163,4 +168,9 @@ def forget(
         f"Forgot {label}. If their images were trained on, they still shape the eigenimages until "
         "you train again."
     )
-    show(as_json, changed.summary(), [note, _enrolment(changed), changed.rejection_note], [model])
+    show(
+        as_json,
+        _summary(changed),
+        [note, _enrolment(changed), with_flags(changed.rejection_note)],
+        [model],
+    )

@@ -31,6 +31,7 @@ from eigenfaces.cli.options import (
     shares,
 )
 from eigenfaces.cli.overwriting import require_outside
+from eigenfaces.cli.spelling import with_flags
 from eigenfaces.cli.terminal import columns, progress, remark, show
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.evaluation.protocols import REPEATS
@@ -100,7 +101,7 @@ def _identifications(
 
 
 def _json_pieces(model: "Model", results: Iterator["Identification"]) -> Iterator[str]:
-    yield f'{{"rejection": {json.dumps(model.rejection_note)}, "results": ['
+    yield f'{{"rejection": {json.dumps(with_flags(model.rejection_note))}, "results": ['
     for number, found in enumerate(results):
         yield (",\n" if number else "\n") + json.dumps(found, default=vars)
     yield "\n]}\n"

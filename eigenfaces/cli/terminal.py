@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from eigenfaces.cli.spelling import with_flags
 from eigenfaces.support.display import printable
 from eigenfaces.support.files import to_json
 
@@ -57,7 +58,7 @@ def say(*lines: str) -> None:
 
 def remark(kind: str, message: object) -> None:
     progress.clear()
-    sys.stderr.write(f"{kind}: {printable(str(message))}\n")
+    sys.stderr.write(f"{kind}: {printable(with_flags(str(message)))}\n")
 
 
 def say_json(document: Any) -> None:

@@ -116,8 +116,7 @@ class ImageSet:
     def require_labels(self) -> tuple[str, ...]:
         if self.labels is None:
             raise EigenfacesError(
-                "these images have no labels, and recognition needs them. "
-                "Give them with --labels FILE.csv."
+                "these images have no labels, and recognition needs them. Give them with `labels=`."
             )
         return self.labels
 

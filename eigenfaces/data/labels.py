@@ -92,7 +92,7 @@ def _from_folders(names: Sequence[str]) -> list[str]:
     deepest = max(range(len(names)), key=lambda index: len(folders[index]))
     warn(
         f"the folders are several deep, so {names[deepest]} is taken to be of class "
-        f"{labels[deepest]!r}. --label-pattern chooses otherwise."
+        f"{labels[deepest]!r}. `label_pattern=` chooses otherwise."
     )
     return labels
 
@@ -123,14 +123,14 @@ def labels_from_pattern(names: Sequence[str], pattern: str) -> list[str]:
     try:
         rule = re.compile(pattern)
     except re.error as error:
-        raise EigenfacesError(f"--label-pattern is not a regular expression: {error}.") from error
+        raise EigenfacesError(f"`label_pattern=` is not a regular expression: {error}.") from error
     group = "label" if "label" in rule.groupindex else min(rule.groups, 1)
     found = [rule.search(name) or rule.search(name.rpartition("/")[2]) for name in names]
     labels = [match[group] or "" if match else "" for match in found]
     if missed := [name for name, label in zip(names, labels, strict=True) if not label]:
         raise EigenfacesError(
-            f"--label-pattern {pattern} finds no label in {some_of(missed)}. "
-            "Widen the pattern, or leave those out with --exclude."
+            f"`label_pattern=` {pattern} finds no label in {some_of(missed)}. "
+            "Widen the pattern, or leave those out with `exclude=`."
         )
     return labels
 
@@ -173,7 +173,7 @@ def labels_from_table(names: Sequence[str], path: Path, encoding: str | None) ->
         if len(found) != 1:
             problem = f"the labels {some_of(sorted(found))}" if found else "no label"
             raise EigenfacesError(
-                f"{path} gives {problem} for {name}. Give it one, or leave it out with --exclude."
+                f"{path} gives {problem} for {name}. Give it one, or leave it out with `exclude=`."
             )
         labels.append(min(found))
     return labels

@@ -27,7 +27,7 @@ from eigenfaces.support.files import PathLike
 Reader = FileReader | ArrayReader
 DATA_FILE = "an archive or array file, which has to be given by itself"
 _NOT_ARCHIVES = {
-    "xl/workbook.xml": "a spreadsheet, not images. Use `eigenfaces table`",
+    "xl/workbook.xml": "a spreadsheet, not images. Use `analyze_table()`",
     "space/components.npy": "a model, not images. Give the images that it is for",
 }
 _DATA_NAME = re.compile(r"(\.(zip|tar|tgz|gz|bz2|xz|np[yz]|mat|idx)|-ubyte)$", re.I)
@@ -44,7 +44,7 @@ def open_reader(
     """A reader that holds at most about `memory_bytes`, and stays open as long as `stack`."""
     reader = _reader(source, options, memory_bytes, stack)
     if options.labels is not None and options.label_pattern is not None:
-        raise EigenfacesError("give --labels or --label-pattern, not both.")
+        raise EigenfacesError("give `labels=` or `label_pattern=`, not both.")
     if len(reader) and options.labels is not None:
         table = Path(options.labels)
         return replace(
@@ -131,7 +131,7 @@ def _files(listed: Iterable[Member], folder: str, options: LoadOptions) -> FileR
     members, refused = _images_among(kept)
     if not members:
         if everything and not kept:
-            raise EigenfacesError(f"--exclude leaves none of the {len(everything):,} files.")
+            raise EigenfacesError(f"`exclude=` leaves none of the {len(everything):,} files.")
         return FileReader([], [], [], refused)
     paths = [member.path for member in members]
     wrapper = labels.wrapper_of(paths)

@@ -90,13 +90,13 @@ class Source:
     def _note_skipped(self, skipped: Sequence[Skipped]) -> None:
         if skipped and self.options.strict:
             name, reason, _ = skipped[0]
-            raise EigenfacesError(f"{name}: {reason}. Without --strict it would be skipped.")
+            raise EigenfacesError(f"{name}: {reason}. Without `strict=True` it would be skipped.")
         self.findings.skipped += skipped
 
     def load(self, progress: Progress = silent) -> ImageSet:
         """All the images, in memory."""
         width = math.prod(self.preparation.shape)
-        way_out = "Give a smaller --size; `fit` can also stream it."
+        way_out = "Give a smaller `size=`; `fit` can also stream it."
         limits.require_memory(self.name, len(self.reader) * width, way_out)
         spool, parts = Spool(width, math.inf, self.stack), []
         for batch in self.batches(progress):
@@ -133,8 +133,8 @@ def _choose_preparation(reader: Reader, options: LoadOptions) -> Preparation:
         if isinstance(reader, FileReader) and max(size) > LONGEST_WORKING_SIDE:
             full, size = size, within(size, LONGEST_WORKING_SIDE)
             warn(
-                f"images of {size_text(full)} are scaled down to {size_text(size)}. --size "
-                "chooses another size, and --crop-faces keeps only the faces of photos."
+                f"images of {size_text(full)} are scaled down to {size_text(size)}. `size=` "
+                "chooses another size, and `crop_faces=True` keeps only the faces of photos."
             )
     return Preparation(*size, options.color, options.crop_faces, reader.value_range)
 

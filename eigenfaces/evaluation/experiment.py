@@ -214,6 +214,6 @@ def _leaks(images: ImageSet, plan: Sequence[Split]) -> tuple[tuple[str, str], ..
         warn(
             f"identical images sit on both sides of a split, which flatters the score. "
             f"{counted(len(leaks), 'test image')}: "
-            f"{some_of([' = '.join(pair) for pair in leaks], 3)}. --exclude leaves files out."
+            f"{some_of([' = '.join(pair) for pair in leaks], 3)}. `exclude=` leaves files out."
         )
     return leaks

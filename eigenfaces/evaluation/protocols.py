@@ -37,7 +37,7 @@ def masks(
         if len(small) == len(classes):
             raise EigenfacesError(
                 f"{protocol} leaves no image to test: it takes a class of {least} images, and the "
-                f"largest has {sizes.max()}. Train on fewer, or give --test."
+                f"largest has {sizes.max()}. Train on fewer, or give `test=`."
             )
         if small:
             warn(
@@ -88,7 +88,7 @@ def splits(
     if repeats < 1:
         raise EigenfacesError(f"repeats must be at least 1; got {repeats}.")
     if repeats != REPEATS and not protocol.startswith("random"):
-        warn(f"only random:N is repeated, so --repeats has no effect on {protocol}.")
+        warn(f"only random:N is repeated, so `repeats=` has no effect on {protocol}.")
     enrolled, strangers = np.flatnonzero(~is_stranger), np.flatnonzero(is_stranger)
     own_labels, own_names = ([texts[i] for i in enrolled.tolist()] for texts in (labels, names))
     found = list(masks(protocol, own_labels, own_names, repeats, seed))

@@ -48,7 +48,7 @@ def plot_eigenimages(model: Model, count: int = 24) -> Figure:
 def plot_fisherfaces(model: Model, count: int = 24) -> Figure:
     """The discriminant directions of a `fisherfaces` model."""
     if model.fisherfaces is None:
-        raise EigenfacesError("this model has no Fisherfaces. Train one with --method fisherfaces.")
+        raise EigenfacesError("this model has no Fisherfaces. Train with `method='fisherfaces'`.")
     tiles = [signed(image) for image in model.fisherfaces[:count]]
     captions = [str(number + 1) for number in range(len(tiles))]
     return mosaic(

@@ -114,7 +114,7 @@ def plot_roc(experiment: Experiment) -> Figure:
     results = best_of_each_method(experiment)
     curves = [result.open_set for result in results if result.open_set is not None]
     if not curves:
-        raise EigenfacesError("an ROC curve needs strangers. Give --open-set or --strangers.")
+        raise EigenfacesError("an ROC curve needs strangers. Give `open_set=` or `strangers=`.")
     figure = new_figure("Open-set recognition", 9, 4.2)
     for axes, field, title in zip(
         figure.subplots(1, 2),

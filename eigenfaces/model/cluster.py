@@ -84,7 +84,7 @@ def _connected(scheduler: str) -> Iterator[Any]:
         from distributed.comm import CommClosedError
     except ImportError as error:
         raise EigenfacesError(
-            '--scheduler needs the dask extra. In the project\'s folder: pip install ".[dask]"'
+            '`scheduler=` needs the dask extra. In the project\'s folder: pip install ".[dask]"'
         ) from error
     with ExitStack() as stack:
         address = scheduler

@@ -255,15 +255,15 @@ class Model:
         if threshold is None:
             return (
                 "This model names the nearest class and rejects nobody. "
-                "Train with --false-accept or --strangers for a threshold."
+                "Train with `false_accept=` or `strangers=` for a threshold."
             )
         rate = f"{100 * threshold.false_accept:g}%"
         if not threshold.is_valid:
             added = counted(threshold.enrolled_since, "image")
             return (
                 f"The threshold is no longer valid: with {added} enrolled since it was set, it may "
-                f"accept more than {rate} of strangers. `enroll --strangers` sets it anew, as "
-                "does training again on everyone's photos."
+                f"accept more than {rate} of strangers. `enroll` with `strangers=` sets it anew, "
+                "as does training again on everyone's photos."
             )
         basis = f"{threshold.impostors:,} images"
         if threshold.is_rough:

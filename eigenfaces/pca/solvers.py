@@ -73,7 +73,7 @@ class Problem:
         if not self.affords(values):
             raise EigenfacesError(
                 f"{work} needs about {megabytes(8 * values)}, and the memory budget leaves "
-                f"{megabytes(self.budget)}. {way_out}, or allow more with --memory."
+                f"{megabytes(self.budget)}. {way_out}, or allow more with `memory=`."
             )
 
 
@@ -109,7 +109,7 @@ def svd(problem: Problem) -> Decomposition:
     """LAPACK's SVD of the centred samples, or of their R factor where they are many."""
     samples, centring = problem.samples, problem.centring
     n, d = samples.shape
-    problem.require_room(_svd_values(problem), "the svd solver", "Use --solver auto")
+    problem.require_room(_svd_values(problem), "the svd solver", "Use `solver='auto'`")
     if n > 4 * d:
         factor = partial(blocks.triangle, centring=centring)
         matrix = samples.fold(factor, blocks.stack_triangles, ROWS, 8 * _svd_values(problem))
@@ -165,7 +165,7 @@ def _through_square(
     samples = problem.samples
     n, d = samples.shape
     axis, size = (ROWS, d) if d <= n else (COLUMNS, n)
-    problem.require_room(_square_values(problem), f"the {solver} solver", "Use --solver auto")
+    problem.require_room(_square_values(problem), f"the {solver} solver", "Use `solver='auto'`")
     room = 8 * size * (size + 512)
     centring = None
     if problem.is_8_bit:

@@ -72,7 +72,7 @@ def calibrate_on_training(
     if people < LEAST_PEOPLE:
         raise EigenfacesError(
             f"too few people to calibrate a threshold: {people}, and it takes {LEAST_PEOPLE}. "
-            "Give photos of other people with --strangers, or train without --false-accept."
+            "Give photos of other people with `strangers=`, or train without `false_accept=`."
         )
     # A fold has fewer people to be mistaken for than the whole model has.
     rate, count = false_accept * (_FOLDS - 1) / _FOLDS, min(len(training), _MOST_IMPOSTORS)

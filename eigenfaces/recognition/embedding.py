@@ -93,11 +93,11 @@ def _fisherfaces(
     """Discriminant analysis with a ridge, without which it fits the noise of small classes."""
     classes = training.classes
     if classes.max() < 1:
-        raise EigenfacesError("fisherfaces needs at least two classes. Use --method auto for one.")
+        raise EigenfacesError("fisherfaces needs at least two classes. `method='auto'` takes one.")
     is_cut_short = recipe.components is not None and space.variance_ratios.sum() < 1 - 1e-9
     if is_cut_short and space.n_components <= classes.max():
         warn(
-            "for fisherfaces, --components counts the principal components from which the "
+            "for fisherfaces, `n_components=` counts the principal components from which the "
             "discriminants are drawn. With fewer of them than classes, it does poorly."
         )
     points = np.vstack(

@@ -57,10 +57,10 @@ class Recipe:
             if self.method not in METHODS_OF_SETTING[name]:
                 raise EigenfacesError(
                     f"{name} is not a setting of the method {self.method}, but of "
-                    f"{', '.join(METHODS_OF_SETTING[name])}. Choose one with --method."
+                    f"{', '.join(METHODS_OF_SETTING[name])}. Choose one with `method=`."
                 )
         if self.metric == "mahalanobis-cosine" and self.method != "eigenfaces":
-            raise EigenfacesError("the mahalanobis-cosine distance needs --method eigenfaces.")
+            raise EigenfacesError("the mahalanobis-cosine distance needs `method='eigenfaces'`.")
 
     @property
     def settings(self) -> dict[str, object]:

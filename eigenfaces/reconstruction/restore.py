@@ -104,7 +104,7 @@ def denoise(space: Subspace, images: ImageSet) -> ImageSet:
     if outside < 0.1:
         raise EigenfacesError(
             f"with {space.n_components} components of {space.n_features} values, the model "
-            "rebuilds noise too. Fit one with fewer --components."
+            "rebuilds noise too. Fit one with fewer `n_components=`."
         )
     noise = flattened(spectrum[:, height * 3 // 4 :, width * 3 // 4 :] ** 2).mean(axis=1)
     power = gaussian_filter(spectrum**2, 3, axes=(1, 2))

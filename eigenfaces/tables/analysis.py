@@ -149,7 +149,7 @@ def analyze_table(
     ):
         warn(
             f"the column {table.columns[widest]!r} holds {share:.1%} of the variance, and so "
-            "dominates. If that is only because of its units, give --standardize."
+            "dominates. If that is only because of its units, give `standardize=True`."
         )
     return TableAnalysis(table, space)
 

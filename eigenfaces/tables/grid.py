@@ -89,7 +89,7 @@ def _is_numeric_header(path: Path, cells: list[str]) -> bool:
     is_header = len(values) > 1 and (
         years or (len(values) > 3 and steps[0] > 0 and np.allclose(steps, steps[0]))
     )
-    taken, other = ("column names", "--no-header") if is_header else ("data", "--header")
+    taken, other = ("column names", "`header=False`") if is_header else ("data", "`header=True`")
     warn(
         f"the first row of {path} holds numbers, and is taken as {taken}. If that is wrong, "
         f"give {other}."

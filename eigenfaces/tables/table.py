@@ -81,7 +81,7 @@ def load_table(
     names = _naming_column(grid, list(values), text) if names is None else names
     if unused := [repr(name) for name in text if name != names]:
         warn(
-            f"left out, not being numbers: column {some_of(unused, 20)}. --label colours the "
+            f"left out, not being numbers: column {some_of(unused, 20)}. `label=` colours the "
             "rows by one."
         )
     values = {name: both for name, both in values.items() if name not in text and name != names}
@@ -150,7 +150,7 @@ def _naming_column(grid: Grid, free: Sequence[str], text: Sequence[str]) -> str 
     else:
         found = next((name for name in text if len(set(grid.columns[name])) == len(cells)), None)
     if found and not (found == first and first in text):
-        warn(f"the column {found!r} is taken to name the rows. --names chooses another.")
+        warn(f"the column {found!r} is taken to name the rows. `names=` chooses another.")
     return found
 
 
@@ -186,7 +186,7 @@ def _numbers(
     point, comma = own[two_ways[0]]
     raise EigenfacesError(
         f"line {grid.lines[two_ways[0]]}, column {name!r} of {path} holds {cell}, which could be "
-        f"{point:g} or {comma:g}. Say which with --decimal . or --decimal ,"
+        f"{point:g} or {comma:g}. Say which with `decimal='.'` or `decimal=','`"
     )
 
 
@@ -207,7 +207,7 @@ def _mend_gaps(
         raise EigenfacesError(
             f"{place(row)}, column {columns[column]!r} of {path} is "
             f"{f'{cell!r}, not a number' if cell else 'empty'}.{others} "
-            "Mend the file, or go on with --missing drop or --missing mean."
+            "Mend the file, or go on with `missing='drop'` or `missing='mean'`."
         )
     with_gaps = [place(row) for row in np.flatnonzero(gaps.any(axis=1)).tolist()]
     if with_gaps and missing == "drop":

@@ -41,7 +41,7 @@ def read_workbook(path: Path, sheet: str | None) -> list[Row]:
             f"{path} is damaged, or is not an XLSX workbook ({error})."
         ) from error
     if sheet is None and len(titles) > 1:
-        warn(f"reading the sheet {each.title!r} of {some_of(titles)}. --sheet chooses another.")
+        warn(f"reading the sheet {each.title!r} of {some_of(titles)}. `sheet=` chooses another.")
     return rows
 
 

@@ -76,7 +76,7 @@ def test_npy_layouts(tmp_path, array, shape, white):
 
 def test_rows_that_are_no_square_ask_for_the_shape(tmp_path):
     np.save(tmp_path / "a.npy", PICTURES.reshape(6, 20))
-    with pytest.raises(EigenfacesError, match=r"20 values.*--shape"):
+    with pytest.raises(EigenfacesError, match=r"20 values.*`shape="):
         load(tmp_path / "a.npy")
 
 
@@ -88,7 +88,7 @@ def test_npz_with_two_sets_asks_for_the_variable(tmp_path):
         x_test=PICTURES + 1,
         y_test=list("abcdef"),
     )
-    with pytest.raises(EigenfacesError, match=r"--variable: x_train \(6, 5, 4\)"):
+    with pytest.raises(EigenfacesError, match=r"`variable=`: x_train \(6, 5, 4\)"):
         load(tmp_path / "a.npz")
     assert load(tmp_path / "a.npz", variable="x_train").labels == TEXTS
     assert load(tmp_path / "a.npz", variable="x_test").labels == tuple("abcdef")

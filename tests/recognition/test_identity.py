@@ -51,7 +51,7 @@ def test_verify_judges_people_who_are_not_enrolled(calibrated, make_people):
 
 
 def test_a_threshold_is_never_invented(people, make_people):
-    with pytest.raises(EigenfacesError, match=r"too few people.*--strangers"):
+    with pytest.raises(EigenfacesError, match=r"too few people.*`strangers="):
         train(make_people(), false_accept=0.05)
     with pytest.raises(EigenfacesError, match=r"too few images.*it takes 1,249"):
         train(people, "pixels", false_accept=0.001)

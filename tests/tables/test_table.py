@@ -112,7 +112,7 @@ def test_another_encoding_can_be_named(read):
 
 @pytest.mark.parametrize("text", ['a,b\n"1,234",1\n5,2\n', "a;b\n1.234;1\n5;2\n"])
 def test_a_mark_that_could_be_either_asks_which(read, text):
-    with pytest.raises(EigenfacesError, match=r"line 2, column 'a'.*--decimal"):
+    with pytest.raises(EigenfacesError, match=r"line 2, column 'a'.*`decimal="):
         read(text)
     assert {read(text, decimal=mark).values[0, 0] for mark in ".,"} == {1234, 1.234}
 
@@ -127,7 +127,7 @@ def test_what_is_not_a_number(cell):
 @pytest.mark.parametrize("cell", ["", "n/a", "seven"])
 def test_a_gap_is_named_and_can_be_mended(read, cell):
     text = FOOD.replace("C,2,9", f"C,2,{cell}")
-    with pytest.raises(EigenfacesError, match=r"line 4 \(row 'C'\), column 'Burger'.*--missing"):
+    with pytest.raises(EigenfacesError, match=r"line 4 \(row 'C'\), column 'Burger'.*`missing="):
         read(text)
     with pytest.warns(EigenfacesWarning, match="dropped 1 row"):
         assert read(text, missing="drop").rows == ("A", "B", "D")
@@ -156,7 +156,7 @@ def test_a_first_row_of_numbers_is_remarked_on(read, text, columns):
 
 
 def test_a_column_that_rules_by_its_units_is_named(read):
-    with pytest.warns(EigenfacesWarning, match=r"'grams'.*--standardize"):
+    with pytest.warns(EigenfacesWarning, match=r"'grams'.*`standardize="):
         analyze_table(read("metres,grams\n1.6,60000\n1.8,82000\n1.7,90000\n"))
 
 

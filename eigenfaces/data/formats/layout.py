@@ -63,11 +63,12 @@ def shape_of_row(length: int, size: Size | None) -> Shape | None:
 def unknown_shape(name: object, length: int, size: Size | None) -> EigenfacesError:
     if size is not None:
         return EigenfacesError(
-            f"{name} has {length:,} values an image, which --shape {size_text(size)} does not fit."
+            f"{name} has {length:,} values an image, which `shape='{size_text(size)}'` "
+            "does not fit."
         )
     return EigenfacesError(
-        f"{name} has {length:,} values an image, which is not a square. Give --shape WIDTHxHEIGHT, "
-        "or use `eigenfaces table` for data that is not images."
+        f"{name} has {length:,} values an image, which is not a square. Give "
+        "`shape='WIDTHxHEIGHT'`, or use `analyze_table()` for data that is not images."
     )
 
 
@@ -106,7 +107,7 @@ def image_variable(name: object, shapes: Mapping[str, Shape], variable: str | No
     if len(found) != 1:
         problem = "several variables" if found else "no variable"
         raise EigenfacesError(
-            f"{name} has {problem} that could hold images. Choose with --variable: {listing}."
+            f"{name} has {problem} that could hold images. Choose with `variable=`: {listing}."
         )
     return found[0]
 

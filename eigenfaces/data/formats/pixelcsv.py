@@ -110,7 +110,7 @@ def _header_and_first_row(path: Path, rows: Iterator[Row]) -> tuple[list[str] | 
         header = cells if len(cells) > 2 else None
     raise EigenfacesError(
         f"{path} is neither an image, an archive, an array nor rows of pixels. "
-        "For a table of measurements, use `eigenfaces table`."
+        "For a table of measurements, use `analyze_table()`."
     )
 
 

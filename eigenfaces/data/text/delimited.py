@@ -43,7 +43,7 @@ def read_rows(path: Path, encoding: str | None = None) -> Iterator[Row]:
         raise
     except (UnicodeError, LookupError) as error:
         raise EigenfacesError(
-            f"cannot read {path} as {encoding} text. Name its encoding with --encoding."
+            f"cannot read {path} as {encoding} text. Name its encoding with `encoding=`."
         ) from error
     except (csv.Error, *READ_ERRORS) as error:
         cause = getattr(error, "strerror", None) or error
@@ -60,7 +60,7 @@ def _encoding(path: Path, sample: bytes) -> str:
     if match is None or "\0" in str(match):
         raise EigenfacesError(
             f"{path} is not UTF-8, UTF-16 or Windows-1252 text. "
-            "If it is text, name its encoding with --encoding."
+            "If it is text, name its encoding with `encoding=`."
         )
     return match.encoding
 
