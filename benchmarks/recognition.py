@@ -10,7 +10,7 @@ import numpy as np
 import eigenfaces
 from benchmarks.data import fashion, public
 from benchmarks.measure import peak_of_command, race, show_race
-from eigenfaces.data.imageset import classes_of
+from eigenfaces.data.classes import classes_of
 
 
 def opencv_names(create, training, labels, probes):

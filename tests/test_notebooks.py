@@ -1,7 +1,5 @@
 from dataclasses import replace
 
-import pytest
-
 import eigenfaces
 from eigenfaces import gallery
 
@@ -28,8 +26,3 @@ def test_values_have_short_reprs_and_show_themselves_safely(make_people):
             assert "<b>" not in value._repr_html_()
     assert repr(images) == "ImageSet(16 images, 20x24 grey, 2 classes)"
     assert gallery.plot_mean(model)._repr_png_().startswith(b"\x89PNG")
-
-
-def test_an_array_in_place_of_a_source_is_told_where_to_go(digits):
-    with pytest.raises(eigenfaces.EigenfacesError, match=r"ImageSet\.from_array"):
-        eigenfaces.fit(digits.matrix)

@@ -93,16 +93,12 @@ def reading(
         str | None, Option(metavar="WxH", help="Of the images in rows of pixels, if not square.")
     ] = None,
     encoding: Encoding = None,
+    invert: Annotated[bool, Option("--invert", help="Take the negative of each image.")] = False,
+    transpose: Annotated[
+        bool, Option("--transpose", help="Mirror each image in its diagonal.")
+    ] = False,
 ) -> LoadOptions:
-    return LoadOptions(
-        exclude=tuple(exclude or ()),
-        strict=strict,
-        label_pattern=label_pattern,
-        labels=labels,
-        variable=variable,
-        shape=shape,
-        encoding=encoding,
-    )
+    return LoadOptions(**locals())
 
 
 def preparing(
@@ -115,7 +111,7 @@ def preparing(
         bool, Option("--crop-faces", help="Find and crop the face in each photo.")
     ] = False,
 ) -> dict[str, Any]:
-    return {"size": size, "color": color, "crop_faces": crop_faces}
+    return locals()
 
 
 def learning(command: Command) -> Command:
@@ -172,15 +168,7 @@ def matching(
         bool, Option("--deskew", help="strokes: stand slanted digits upright.")
     ] = False,
 ) -> dict[str, Any]:
-    settings = {
-        "distance": distance,
-        "whiten": whiten,
-        "drop_first": drop_first,
-        "neighbours": neighbours,
-        "lighting": lighting,
-        "deskew": deskew,
-    }
-    return {name: value for name, value in settings.items() if value != getattr(Recipe, name)}
+    return {name: value for name, value in locals().items() if value != getattr(Recipe, name)}
 
 
 def parse_counts(given: list[str] | None) -> list[int] | None:

@@ -7,9 +7,10 @@ import numpy as np
 
 from eigenfaces.data.fingerprints import identical_groups
 from eigenfaces.data.imageset import ImageSet
+from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import size_text
-from eigenfaces.data.source import Loadable, open_source
+from eigenfaces.data.source import open_source
 from eigenfaces.errors import counted, some_of
 from eigenfaces.support.arrays import spans
 from eigenfaces.support.display import html_table

@@ -1,12 +1,12 @@
 """What reading a source has met, and what the user is told of it."""
 
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from eigenfaces.data.formats.decode import LFS_POINTER
 from eigenfaces.data.imageset import NO_FACE, Skipped
+from eigenfaces.data.naming import warn_of_look_alikes
 from eigenfaces.data.preparation import (
     Preparation,
     Size,
@@ -57,20 +57,7 @@ class Findings:
                 f"{some_of(self.odd_sized)}. All are scaled and trimmed to "
                 f"{size_text(preparation.size)}."
             )
-        if alike := [" and ".join(map(repr, group)) for group in _look_alikes(self.labels)]:
-            warn(
-                "labels that differ only in case, a final point or how a letter is stored are "
-                f"separate classes: {some_of(alike)}. If they are one, spell them alike."
-            )
-
-
-def _look_alikes(labels: Iterable[str]) -> list[list[str]]:
-    groups: dict[str, list[str]] = {}
-    for label in sorted(labels):
-        plain = unicodedata.normalize("NFKC", label).strip().removesuffix(".")
-        # In a set of letters, `a` and `A` are meant to differ.
-        groups.setdefault(plain.casefold() if len(plain) > 1 else plain, []).append(label)
-    return [group for group in groups.values() if len(group) > 1]
+        warn_of_look_alikes(self.labels)
 
 
 def _no_images(name: str, skipped: Sequence[Skipped]) -> EigenfacesError:

@@ -1,15 +1,17 @@
 """Images of one size, with their labels and names."""
 
-import re
-from collections import Counter
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from numbers import Integral, Real
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
-from eigenfaces.data.levels import ValueRange, infer_range, to_8_bit
+from eigenfaces.data.classes import class_sizes, classes_of, natural_key, rank_in_class
+from eigenfaces.data.levels import EIGHT_BIT, ValueRange, infer_range, to_8_bit
+from eigenfaces.data.naming import Labels, given_labels, typed_labels
 from eigenfaces.data.preparation import Box, Preparation
 from eigenfaces.errors import EigenfacesError, counted, some_of
 from eigenfaces.support.arrays import Array, flattened, read_only
@@ -17,6 +19,9 @@ from eigenfaces.support.display import html_pictures
 
 Item = TypeVar("Item")
 NO_FACE = "no face found"
+_SHOWN_IN_A_NOTEBOOK = 8
+# Stands in until `__post_init__` has seen the pixels.
+_AS_THEY_COME = Preparation(1, 1)
 
 
 class Skipped(NamedTuple):
@@ -27,44 +32,34 @@ class Skipped(NamedTuple):
     label: str | None = None
 
 
-def natural_key(text: str) -> list[str | int]:
-    """Sorts 2 before 10, whatever the case."""
-    parts: list[str | int] = [*re.split(r"([0-9]{1,30})", text.casefold().replace("/", "\0"))]
-    parts[1::2] = map(int, parts[1::2])
-    return [*parts, -1, text]
-
-
-def class_sizes(labels: Sequence[str]) -> dict[str, int]:
-    counts = Counter(labels)
-    return {label: counts[label] for label in sorted(counts, key=natural_key)}
-
-
-def classes_of(labels: Sequence[str]) -> tuple[list[str], Array]:
-    """The distinct labels in natural order, and each label's place among them."""
-    classes = sorted(set(labels), key=natural_key)
-    place = {label: index for index, label in enumerate(classes)}
-    return classes, np.array([place[label] for label in labels], dtype=np.intp)
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class ImageSet:
     """n images of one size. `load` and `ImageSet.from_array` make them.
 
+    `images[0]`, `images[:10]` and `images[mask]` are image sets too, and `np.asarray(images)` is
+    their pixels.
+
     Attributes:
         pixels: (n, h, w), or (n, h, w, 3) in colour.
-        labels: the class of each image, or None if the source has no labels.
+        labels: the class of each image as text, or None if the source has no labels.
         names: where each image came from, such as `s1/3.pgm`.
         value_range: the values of black and of white.
         skipped: the files that gave no image.
         boxes: where each face lay in its photo, if faces were cropped.
+        preparation: what made these images, and makes another comparable with them.
+        label_type: the NumPy type of labels that were given in Python as other than text.
+        is_range_guessed: `value_range` was inferred, so a model's may take its place.
     """
 
     pixels: Array
     labels: tuple[str, ...] | None
     names: tuple[str, ...]
-    value_range: ValueRange = (0.0, 255.0)
+    value_range: ValueRange = EIGHT_BIT
     skipped: tuple[Skipped, ...] = ()
     boxes: tuple[Box, ...] | None = None
+    preparation: Preparation = _AS_THEY_COME
+    label_type: str | None = None
+    is_range_guessed: bool = False
 
     def __post_init__(self) -> None:
         shape = self.pixels.shape
@@ -73,24 +68,57 @@ class ImageSet:
         for field, values in (("labels", self.labels), ("names", self.names)):
             if values is not None and len(values) != shape[0]:
                 raise EigenfacesError(f"there are {len(values)} {field} for {shape[0]} images.")
+        preparation = replace(
+            self.preparation,
+            width=shape[2],
+            height=shape[1],
+            color=len(shape) == 4,
+            crop_faces=self.boxes is not None,
+            value_range=_checked_range(self.value_range),
+        )
+        object.__setattr__(self, "preparation", preparation)
+        object.__setattr__(self, "value_range", preparation.value_range)
         object.__setattr__(self, "pixels", read_only(self.pixels))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A pickle from release 1 holds no preparation.
+        self.__dict__.update(state)
+        self.__post_init__()
 
     @classmethod
     def from_array(
         cls,
         pixels: ArrayLike,
-        labels: Sequence[object] | Array | None = None,
+        labels: Labels | None = None,
         value_range: ValueRange | None = None,
     ) -> "ImageSet":
-        """Wrap (n, h, w) or (n, h, w, 3) values, whose range is inferred if not given."""
+        """Wrap (n, h, w) or (n, h, w, 3) values and n labels.
+
+        `value_range` is the values of black and of white. It is inferred if not given.
+
+        >>> ImageSet.from_array(np.zeros((2, 8, 6), np.uint8), ["a", "b"])
+        ImageSet(2 images, 6x8 grey, 2 classes)
+        """
         values = np.asarray(pixels)
         inferred = infer_range(flattened(np.atleast_1d(values)), "pixels")
-        texts = None if labels is None else tuple(map(str, labels))
-        names = tuple(f"image#{index}" for index in range(len(values)))
-        return cls(values, texts, names, value_range or inferred)
+        texts, label_type = (None, None) if labels is None else given_labels(labels)
+        return cls(
+            values,
+            texts,
+            tuple(f"image#{index}" for index in range(len(np.atleast_1d(values)))),
+            inferred if value_range is None else value_range,
+            label_type=label_type,
+            is_range_guessed=value_range is None,
+        )
 
     def __len__(self) -> int:
         return len(self.pixels)
+
+    def __getitem__(self, which: ArrayLike | slice) -> "ImageSet":
+        return self.select(which)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        return np.array(self.pixels, dtype, copy=copy)
 
     @property
     def matrix(self) -> Array:
@@ -98,11 +126,9 @@ class ImageSet:
         return flattened(self.pixels)
 
     @property
-    def preparation(self) -> Preparation:
-        """What makes another image comparable with these."""
-        height, width = self.pixels.shape[1:3]
-        color, cropped = self.pixels.ndim == 4, self.boxes is not None
-        return Preparation(width, height, color, cropped, self.value_range)
+    def targets(self) -> Array:
+        """The labels as an (n,) array of the type they were given in, as `predict` returns them."""
+        return typed_labels(self.require_labels(), self.label_type)
 
     @property
     def classes(self) -> dict[str, int]:
@@ -114,6 +140,7 @@ class ImageSet:
         return to_8_bit(self.pixels, self.value_range)
 
     def require_labels(self) -> tuple[str, ...]:
+        """The n labels. Raises `EigenfacesError` if there are none."""
         if self.labels is None:
             raise EigenfacesError(
                 "these images have no labels, and recognition needs them. Give them with `labels=`."
@@ -122,20 +149,54 @@ class ImageSet:
 
     def select(self, which: ArrayLike | slice) -> "ImageSet":
         """The images at some indices, in a slice, or under a boolean mask."""
-        key = which if isinstance(which, slice) else np.atleast_1d(which)
-        indices = np.arange(len(self))[key if np.size(key) else slice(0)].tolist()  # type: ignore[arg-type]
+        if isinstance(which, slice):
+            indices, pixels = list(range(len(self))[which]), self.pixels[which]
+        else:
+            key = np.atleast_1d(which)
+            if key.ndim > 1 or (key.size and key.dtype.kind not in "biu"):
+                raise EigenfacesError(
+                    "images are chosen by numbers, a slice or a mask, such as images[:5] or "
+                    f"images[images.targets == 's1']; got {which!r}."
+                )
+            indices = np.arange(len(self))[key].tolist() if key.size else []
+            pixels = self.pixels[indices]
 
         def picked(values: Sequence[Item]) -> tuple[Item, ...]:
             return tuple(values[index] for index in indices)
 
         return replace(
             self,
-            pixels=self.pixels[key if isinstance(key, slice) else indices],
+            pixels=pixels,
             labels=None if self.labels is None else picked(self.labels),
             names=picked(self.names),
             boxes=None if self.boxes is None else picked(self.boxes),
             skipped=(),
         )
+
+    def split(self, test: float = 0.25, seed: int = 0) -> tuple["ImageSet", "ImageSet"]:
+        """Training and test images, drawn at random from each class.
+
+        `test` is the share of each class to test on, or as a whole number its count. Every class
+        keeps at least one training image.
+
+        >>> training, probes = eigenfaces.load("digits").split(test=20)
+        >>> len(training), len(probes)
+        (1597, 200)
+        """
+        is_count = isinstance(test, Integral)
+        if not isinstance(test, Real) or not (test >= 1 if is_count else 0 < test < 1):
+            raise EigenfacesError(
+                f"test is a share between 0 and 1, or a whole number of images; got {test!r}."
+            )
+        places = classes_of(self.labels or [""] * len(self))[1]
+        sizes = np.bincount(places)
+        wanted = test if is_count else np.maximum(1, np.rint(float(test) * sizes))
+        order = np.random.default_rng(seed).permutation(len(self))
+        is_test = np.empty(len(self), bool)
+        is_test[order] = rank_in_class(places[order]) < np.minimum(wanted, sizes - 1)[places[order]]
+        if not is_test.any():
+            raise EigenfacesError("no class has two images, so none can be spared for a test.")
+        return self.select(~is_test), self.select(is_test)
 
     def spread(self, count: int) -> Array:
         """Indices of up to `count` images, drawn from each class in turn, in their own order."""
@@ -148,12 +209,19 @@ class ImageSet:
         return f"ImageSet({counted(len(self), 'image')}, {self.preparation}, {classes})"
 
     def _repr_html_(self) -> str:
-        return html_pictures(repr(self), self.select(self.spread(8)).to_8_bit())
+        return html_pictures(repr(self), self.select(self.spread(_SHOWN_IN_A_NOTEBOOK)).to_8_bit())
 
 
-def members_of(places: Array) -> list[Array]:
-    """For classes numbered from 0, the indices of each one's members."""
-    return np.split(np.argsort(places, kind="stable"), np.cumsum(np.bincount(places))[:-1])
+def _checked_range(value_range: Any) -> ValueRange:
+    try:
+        black, white = map(float, value_range)
+    except (TypeError, ValueError):
+        black = white = math.nan
+    if not -math.inf < black < white < math.inf:
+        raise EigenfacesError(
+            f"value_range is the values of black and white, such as (0, 255); got {value_range!r}."
+        )
+    return black, white
 
 
 def require_strangers(strangers: ImageSet, enrolled: Sequence[str]) -> None:
@@ -163,25 +231,15 @@ def require_strangers(strangers: ImageSet, enrolled: Sequence[str]) -> None:
         )
 
 
-def rank_in_class(labels: Sequence[str] | Array) -> Array:
-    """For each label, how many equal ones come before it."""
-    seen: Counter[object] = Counter()
-    ranks = np.empty(len(labels), np.intp)
-    for index, label in enumerate(labels):
-        ranks[index] = seen[label]
-        seen[label] += 1
-    return ranks
-
-
 def joined(parts: Sequence[ImageSet], pixels: Array | None = None) -> ImageSet:
     """Sets of one preparation, end to end. `pixels` stands in for theirs if given."""
     labelled = all(part.labels is not None for part in parts)
-    cropped = parts[0].boxes is not None
-    return ImageSet(
+    cropped = all(part.boxes is not None for part in parts)
+    return replace(
+        parts[0],
         pixels=np.concatenate([part.pixels for part in parts]) if pixels is None else pixels,
         labels=tuple(label for part in parts for label in part.labels or ()) if labelled else None,
         names=tuple(name for part in parts for name in part.names),
-        value_range=parts[0].value_range,
         skipped=tuple(file for part in parts for file in part.skipped),
         boxes=tuple(box for part in parts for box in part.boxes or ()) if cropped else None,
     )

@@ -56,6 +56,12 @@ def rescaled(values: Array, source: ValueRange, target: ValueRange) -> Array:
     return moved
 
 
+def inverted(values: Array, value_range: ValueRange) -> Array:
+    """The negative: black for white, and white for black."""
+    negative = sum(value_range) - values.astype(np.result_type(values, np.float32))
+    return compact(negative) if values.dtype == np.uint8 else negative
+
+
 def to_8_bit(values: Array, value_range: ValueRange) -> Array:
     """Values as a screen shows them: clipped and rounded uint8."""
     if values.dtype == np.uint8 and value_range == EIGHT_BIT:

@@ -1,55 +1,43 @@
 """Loading a source into memory, or going through it more than once."""
 
-from collections.abc import Iterator, Sequence
+import inspect
+from collections.abc import Iterator
+from typing import Any
 
 from eigenfaces.data.imageset import ImageSet
+from eigenfaces.data.inmemory import Loadable, wrapped
 from eigenfaces.data.options import LoadOptions
-from eigenfaces.data.preparation import (
-    Preparation,
-    Size,
-)
-from eigenfaces.data.source import HELD_BYTES, Loadable, open_source
-from eigenfaces.support.files import PathLike
+from eigenfaces.data.preparation import Preparation
+from eigenfaces.data.source import HELD_BYTES, open_source
 from eigenfaces.support.progress import Progress, silent
 
 _HELD_BYTES_WHILE_LOADING = 2_000_000_000
 
 
-def load(
-    source: Loadable,
-    *,
-    size: str | Size | None = None,
-    color: bool = False,
-    crop_faces: bool = False,
-    exclude: str | Sequence[str] = (),
-    strict: bool = False,
-    label_pattern: str | None = None,
-    labels: PathLike | None = None,
-    variable: str | None = None,
-    shape: str | Size | None = None,
-    encoding: str | None = None,
-    progress: Progress = silent,
-) -> ImageSet:
-    """Load a folder, archive, array file, image or built-in set.
+def load(source: Loadable, *, progress: Progress = silent, **options: Any) -> ImageSet:
+    """Load a folder, archive, array file, image or built-in set, or arrays in memory.
 
-    Args:
-        size: working size, as `"92x112"` or (width, height). By default the commonest size, with
-            large photos scaled down to 320 pixels on the longer side.
-        color: keep RGB.
-        crop_faces: keep only the largest face of each photo.
-        exclude: globs of the files and folders to leave out.
-        strict: fail on an unreadable file, in place of listing it in `skipped`.
-        label_pattern: a regular expression whose first group finds the label in each name.
-        labels: a CSV file of names and labels.
-        variable: the images' variable in an NPZ or MAT file.
-        shape: the size of the images in rows of pixels, where they are not square.
-        encoding: of a CSV file that is not UTF-8, UTF-16 or Windows-1252.
+    An array is (n, h, w), (n, h, w, 3), or rows of pixels; a pair is (array, labels). The keywords
+    are the fields of `LoadOptions`, which explains them.
+
+    >>> load("digits", size="16x16")
+    ImageSet(1,797 images, 16x16 grey, 10 classes)
+    >>> load((np.eye(12), range(12)), shape="4x3")
+    ImageSet(12 images, 4x3 grey, 12 classes)
     """
-    globs = (exclude,) if isinstance(exclude, str) else tuple(exclude)
-    options = LoadOptions(
-        size, color, crop_faces, globs, strict, label_pattern, labels, variable, shape, encoding
-    )
-    return load_with(source, options, progress=progress)
+    return load_with(source, LoadOptions(**options), progress=progress)
+
+
+def _signature_with_options() -> inspect.Signature:
+    source, progress, _ = inspect.signature(load).parameters.values()
+    options = inspect.signature(LoadOptions).parameters.values()
+    keywords = [option.replace(kind=option.KEYWORD_ONLY) for option in options]
+    # `progress` keeps the place that it had in release 1.
+    keywords.insert([option.name for option in keywords].index("encoding") + 1, progress)
+    return inspect.Signature([source, *keywords], return_annotation=ImageSet)
+
+
+load.__signature__ = _signature_with_options()  # type: ignore[attr-defined]
 
 
 def load_with(
@@ -59,9 +47,10 @@ def load_with(
     progress: Progress = silent,
 ) -> ImageSet:
     """`load`, with its options in one value. Images that need nothing done are returned as is."""
+    source, options = wrapped(source, options or LoadOptions(), preparation)
     if (
         isinstance(source, ImageSet)
-        and options in (None, LoadOptions())
+        and options == LoadOptions()
         and preparation in (None, source.preparation)
     ):
         return source

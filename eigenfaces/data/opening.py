@@ -1,6 +1,5 @@
 """Telling what kind of source a path is, and choosing its reader."""
 
-import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
@@ -9,13 +8,15 @@ from pathlib import Path
 
 from eigenfaces.data import labels
 from eigenfaces.data.builtin import BUILT_IN
+from eigenfaces.data.classes import natural_key
 from eigenfaces.data.formats import containers, rawarrays
 from eigenfaces.data.formats.containers import READ_ERRORS, Member
 from eigenfaces.data.formats.decode import NOT_AN_IMAGE, quiet_pillow
 from eigenfaces.data.formats.layout import Stack
 from eigenfaces.data.formats.matlab import MAT_START, read_mat
 from eigenfaces.data.formats.pixelcsv import read_pixel_csv
-from eigenfaces.data.imageset import ImageSet, Skipped, natural_key
+from eigenfaces.data.imageset import ImageSet, Skipped
+from eigenfaces.data.inmemory import HeldReader
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import parse_size
 from eigenfaces.data.readers import ArrayReader, FileReader, probe
@@ -61,14 +62,7 @@ def _reader(
     source: PathLike | ImageSet, options: LoadOptions, memory_bytes: float, stack: ExitStack
 ) -> Reader:
     if isinstance(source, ImageSet):
-        shape = source.pixels.shape[1:]
-        held = Stack(source.matrix, shape, source.labels, False, source.value_range, source.names)
-        return ArrayReader(held, "the image set", held.labels)
-    if not isinstance(source, str | os.PathLike):
-        raise EigenfacesError(
-            f"a source is a path, a built-in name or an ImageSet; got {type(source).__name__}. "
-            "Wrap (n, h, w) pixels with ImageSet.from_array, or give rows of numbers to fit_pca."
-        )
+        return HeldReader.of(source)
     path = Path(source).expanduser()
     if str(source) in BUILT_IN and not path.exists():
         held = BUILT_IN[str(source)]()

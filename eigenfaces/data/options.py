@@ -1,19 +1,39 @@
-"""The choices that a user can make about loading."""
+"""The choices that a user can make about loading. A new one is a field here, and its flag."""
 
-from dataclasses import dataclass
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from eigenfaces.data.preparation import Size
+from eigenfaces.errors import EigenfacesError
 from eigenfaces.support.files import PathLike
 
 
 @dataclass(frozen=True)
 class LoadOptions:
-    """See `load`. `every_face` keeps all the faces of a photo, not only the largest."""
+    """How a source is read and prepared. `load` takes the same as keywords.
+
+    Attributes:
+        size: working size, as `"92x112"` or (width, height). By default the commonest size, with
+            large photos scaled down to 320 pixels on the longer side.
+        color: keep RGB.
+        crop_faces: keep only the clearest face of each photo.
+        exclude: a glob, or several, of the files and folders to leave out.
+        strict: fail on an unreadable file, in place of listing it in `skipped`.
+        label_pattern: a regular expression whose first group finds the label in each name.
+        labels: a file of labels.
+        variable: the images' variable in a file that holds several.
+        shape: the size of the images in rows of pixels, as `size`, where they are not square.
+        encoding: of a text file that is not UTF-8.
+        every_face: keep all the faces of a photo.
+        invert: take the negative of each image.
+        transpose: mirror each image in its diagonal.
+    """
 
     size: str | Size | None = None
     color: bool = False
     crop_faces: bool = False
-    exclude: tuple[str, ...] = ()
+    exclude: str | Sequence[str] = ()
     strict: bool = False
     label_pattern: str | None = None
     labels: PathLike | None = None
@@ -21,3 +41,23 @@ class LoadOptions:
     shape: str | Size | None = None
     encoding: str | None = None
     every_face: bool = False
+    invert: bool = False
+    transpose: bool = False
+
+    def __post_init__(self) -> None:
+        globs = (self.exclude,) if isinstance(self.exclude, str | os.PathLike) else self.exclude
+        object.__setattr__(self, "exclude", tuple(map(str, globs or ())))
+        if not isinstance(self.labels, str | os.PathLike | None):
+            raise EigenfacesError(
+                "`labels=` names a file. Give labels that are in memory together with their "
+                "images, as the pair (images, labels)."
+            )
+
+    def for_strangers(self) -> "LoadOptions":
+        """The same, without the labels that were given for the source."""
+        return replace(self, labels=None, label_pattern=None)
+
+
+def with_shape(options: LoadOptions | None, shape: str | Size | None) -> LoadOptions:
+    options = options or LoadOptions()
+    return options if shape is None else replace(options, shape=shape)

@@ -9,10 +9,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from eigenfaces.data import limits
+from eigenfaces.data.cutting import Cutter
 from eigenfaces.data.findings import Findings
-from eigenfaces.data.formats.layout import label_text
 from eigenfaces.data.imageset import ImageSet, Skipped, joined
+from eigenfaces.data.inmemory import HeldReader, Loadable, wrapped
 from eigenfaces.data.labels import matches
+from eigenfaces.data.naming import label_text
 from eigenfaces.data.opening import Reader, open_reader
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import (
@@ -24,14 +26,12 @@ from eigenfaces.data.preparation import (
     size_text,
     within,
 )
-from eigenfaces.data.readers import ArrayReader, Cutter, FileReader
+from eigenfaces.data.readers import ArrayReader, FileReader
 from eigenfaces.data.spool import BLOCK_BYTES, Spool
 from eigenfaces.errors import EigenfacesError, warn
 from eigenfaces.support.arrays import Array, DiskMatrix, spans
-from eigenfaces.support.files import PathLike
 from eigenfaces.support.progress import Progress, silent
 
-Loadable = PathLike | ImageSet
 HELD_BYTES = 100_000_000
 _MOST_PER_BATCH = 4096
 _PHOTOS_PER_BATCH = 16
@@ -49,6 +49,10 @@ class Source:
     stack: ExitStack
     findings: Findings = field(default_factory=Findings)
 
+    @property
+    def cutter(self) -> Cutter:
+        return Cutter(self.preparation, self.options)
+
     def batches(self, progress: Progress = silent) -> Iterator[ImageSet]:
         """Read the images once, a few megabytes at a time, then warn of what was odd."""
         yield from self.batches_in(range(len(self.reader)), progress)
@@ -56,14 +60,13 @@ class Source:
 
     def batches_in(self, entries: range, progress: Progress = silent) -> Iterator[ImageSet]:
         """The batches of some of the files or rows, without the closing checks."""
-        cutter = Cutter(self.preparation, self.options.every_face)
         usual = commonest(self.reader.sizes) if self.reader.sizes else None
         if entries.start == 0:
             self._note_skipped(self.reader.refused)
         for span in spans(len(entries), self._batch_length()):
             progress("Reading images", span.start, len(entries))
             part = entries[span]
-            images, sizes, crowded = self.reader.read(slice(part.start, part.stop), cutter)
+            images, sizes, crowded = self.reader.read(slice(part.start, part.stop), self.cutter)
             if self.options.exclude and isinstance(self.reader, ArrayReader):
                 images = images.select([not matches(n, self.options.exclude) for n in images.names])
                 sizes = sizes[: len(images)]
@@ -103,7 +106,7 @@ class Source:
             spool.append(batch.matrix)
             parts.append(replace(batch, pixels=np.empty((len(batch), 1, 1), np.uint8)))
         pixels = np.asarray(spool.rows()).reshape(-1, *self.preparation.shape)
-        nothing = Cutter(self.preparation, False).batch([], labelled=True).images
+        nothing = self.cutter.batch([], labelled=True).images
         return replace(joined(parts or [nothing], pixels), skipped=tuple(self.findings.skipped))
 
     def rows(self, progress: Progress = silent) -> Array | DiskMatrix:
@@ -111,7 +114,7 @@ class Source:
         reader = self.reader
         if (
             isinstance(reader, ArrayReader)
-            and reader.is_already(self.preparation)
+            and reader.is_already(self.cutter)
             and not self.options.exclude
         ):
             for label, count in Counter(() if reader.labels is None else reader.labels).items():
@@ -124,19 +127,24 @@ class Source:
 
 
 def _choose_preparation(reader: Reader, options: LoadOptions) -> Preparation:
+    made = reader.images.preparation if isinstance(reader, HeldReader) else None
+    if made is not None and options == LoadOptions():
+        return made
+    is_cut = made is not None and made.crop_faces
     if options.size is not None:
         size = parse_size(options.size)
-    elif options.crop_faces or not reader.sizes:
+    elif (options.crop_faces and not is_cut) or not reader.sizes:
         size = FACE_SIZE
     else:
-        size = commonest(reader.sizes)
+        width, height = commonest(reader.sizes)
+        size = (height, width) if options.transpose else (width, height)
         if isinstance(reader, FileReader) and max(size) > LONGEST_WORKING_SIDE:
             full, size = size, within(size, LONGEST_WORKING_SIDE)
             warn(
                 f"images of {size_text(full)} are scaled down to {size_text(size)}. `size=` "
                 "chooses another size, and `crop_faces=True` keeps only the faces of photos."
             )
-    return Preparation(*size, options.color, options.crop_faces, reader.value_range)
+    return Preparation(*size, options.color, options.crop_faces or is_cut, reader.value_range)
 
 
 @contextmanager
@@ -150,12 +158,10 @@ def open_source(
 
     A `preparation` takes the place of the options `size`, `color` and `crop_faces`.
     """
-    options = options or LoadOptions()
+    source, options = wrapped(source, options or LoadOptions(), preparation)
     with ExitStack() as stack:
         reader = open_reader(source, options, memory_bytes, stack)
         name = "the image set" if isinstance(source, ImageSet) else str(source)
-        if isinstance(source, ImageSet) and preparation is None and options == LoadOptions():
-            preparation = source.preparation
         preparation = preparation or _choose_preparation(reader, options)
         if (
             isinstance(reader, ArrayReader)
@@ -164,6 +170,4 @@ def open_source(
             found = "{:g} to {:g}".format(*reader.value_range)
             wanted = "{:g} to {:g}".format(*preparation.value_range)
             warn(f"the values of {name} run from {found}, and are rescaled to run from {wanted}.")
-        if isinstance(source, ImageSet) and source.boxes is not None:
-            preparation = replace(preparation, crop_faces=False)
         yield Source(name, reader, preparation, options, memory_bytes, stack)

@@ -5,18 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from eigenfaces.data.classes import classes_of, natural_key
 from eigenfaces.data.fingerprints import identical_groups
-from eigenfaces.data.imageset import (
-    NO_FACE,
-    ImageSet,
-    classes_of,
-    joined,
-    natural_key,
-    require_strangers,
-)
+from eigenfaces.data.imageset import NO_FACE, ImageSet, joined, require_strangers
+from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.loading import load_with
 from eigenfaces.data.options import LoadOptions
-from eigenfaces.data.source import Loadable
 from eigenfaces.errors import EigenfacesError, counted, some_of, warn
 from eigenfaces.evaluation.protocols import DEFAULT_PROTOCOL, REPEATS, Split, splits
 from eigenfaces.evaluation.results import STRANGER, Experiment, Result, Trials

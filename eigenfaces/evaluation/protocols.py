@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenfaces.data.imageset import classes_of, rank_in_class
+from eigenfaces.data.classes import classes_of, rank_in_class
 from eigenfaces.data.labels import matches
 from eigenfaces.errors import EigenfacesError, some_of, warn
 from eigenfaces.support.arrays import Array, Indices

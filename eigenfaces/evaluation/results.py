@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.data.imageset import ImageSet, classes_of
+from eigenfaces.data.classes import classes_of
+from eigenfaces.data.imageset import ImageSet
 from eigenfaces.evaluation.metrics import OpenSetCurve, share, sign_test, wilson_interval
 from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.support.arrays import Array, Indices, Vector

@@ -9,8 +9,9 @@ from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import PercentFormatter
 
-from eigenfaces.data.imageset import ImageSet, classes_of, members_of
-from eigenfaces.data.source import Loadable
+from eigenfaces.data.classes import classes_of, members_of
+from eigenfaces.data.imageset import ImageSet
+from eigenfaces.data.inmemory import Loadable
 from eigenfaces.gallery.eigenimages import component_name
 from eigenfaces.gallery.style import (
     COLOURS,

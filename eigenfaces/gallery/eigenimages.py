@@ -3,9 +3,9 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.levels import to_8_bit
 from eigenfaces.data.loading import load_with
-from eigenfaces.data.source import Loadable
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.gallery.mosaic import mosaic, signed
 from eigenfaces.gallery.style import DIVERGING

@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 
 from eigenfaces.data.checkup import Checkup
 from eigenfaces.data.imageset import ImageSet
+from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.loading import load_with
-from eigenfaces.data.source import Loadable
 from eigenfaces.gallery.mosaic import coloured, mosaic
 from eigenfaces.gallery.style import SEQUENTIAL
 from eigenfaces.model.model import Model

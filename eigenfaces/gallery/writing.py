@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from eigenfaces.data.imageset import ImageSet, joined
+from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.levels import to_8_bit
 from eigenfaces.data.loading import Batches
-from eigenfaces.data.source import Loadable
 from eigenfaces.errors import require_choice
 from eigenfaces.evaluation.export import write_tables
 from eigenfaces.evaluation.results import Experiment

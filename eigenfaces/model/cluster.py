@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import math
+import os
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,10 +17,10 @@ import numpy as np
 from eigenfaces.data.builtin import BUILT_IN
 from eigenfaces.data.findings import Findings
 from eigenfaces.data.fingerprints import Seen, fingerprints
-from eigenfaces.data.imageset import ImageSet
+from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import Preparation
-from eigenfaces.data.source import Loadable, open_source
+from eigenfaces.data.source import open_source
 from eigenfaces.errors import EigenfacesError, EigenfacesWarning, some_of, warn
 from eigenfaces.support.arrays import Array, even_spans
 from eigenfaces.support.progress import Progress
@@ -33,7 +34,7 @@ def read_on_cluster(
     scheduler: str, source: Loadable, options: LoadOptions, progress: Progress
 ) -> Iterator[tuple[Preparation, Any, Seen]]:
     """The preparation, and a Dask array of one image a row, which the workers hold meanwhile."""
-    if isinstance(source, ImageSet):
+    if not isinstance(source, str | os.PathLike):
         raise EigenfacesError(
             "workers read their images from a path. For pixels in memory, leave the scheduler out."
         )

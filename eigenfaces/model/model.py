@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from eigenfaces.data.classes import class_sizes
 from eigenfaces.data.fingerprints import Seen
-from eigenfaces.data.imageset import NO_FACE, ImageSet, class_sizes, joined
+from eigenfaces.data.imageset import NO_FACE, ImageSet, joined
+from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.levels import to_8_bit
 from eigenfaces.data.loading import Batches, load_with
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import Preparation
-from eigenfaces.data.source import Loadable, open_source
+from eigenfaces.data.source import open_source
 from eigenfaces.errors import EigenfacesError, counted, warn
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.recognition.calibration import (

@@ -9,10 +9,11 @@ import numpy as np
 
 from eigenfaces.data.fingerprints import Seen, fingerprints
 from eigenfaces.data.imageset import ImageSet
+from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.loading import load_with
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import Preparation
-from eigenfaces.data.source import Loadable, open_source
+from eigenfaces.data.source import open_source
 from eigenfaces.errors import warn
 from eigenfaces.model.model import Model
 from eigenfaces.pca.fit import fit_pca
@@ -86,11 +87,7 @@ def _rows(
         return
     with open_source(source, options, memory_bytes=budget / 3) as opened:
         rows = opened.rows(progress)
-        is_cropped = opened.preparation.crop_faces or (
-            isinstance(source, ImageSet) and source.boxes is not None
-        )
-        preparation = replace(opened.preparation, crop_faces=is_cropped)
-        yield preparation, rows, Seen.of(fingerprints(rows), opened.findings.labels)
+        yield opened.preparation, rows, Seen.of(fingerprints(rows), opened.findings.labels)
 
 
 def train(

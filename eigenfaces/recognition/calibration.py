@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eigenfaces.data.classes import sample_of_classes
 from eigenfaces.data.imageset import require_strangers
 from eigenfaces.errors import EigenfacesError, counted, warn
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.subspace import Subspace
-from eigenfaces.recognition.embedding import sample_of_classes
 from eigenfaces.recognition.features import Features
 from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.support.arrays import Array, Indices, Matrix, Vector, flattened

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenfaces.data.imageset import rank_in_class
+from eigenfaces.data.classes import rank_in_class, sample_of_classes
 from eigenfaces.errors import NoVariationError
-from eigenfaces.recognition.embedding import sample_of_classes
 from eigenfaces.recognition.features import Features
 from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.recognition.recognizer import Recognizer

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigenfaces.data.imageset import members_of, rank_in_class
+from eigenfaces.data.classes import members_of, sample_of_classes
 from eigenfaces.errors import EigenfacesError, warn
 from eigenfaces.pca.fit import fit_pca, fix_signs
 from eigenfaces.pca.solvers import require_variation
@@ -63,14 +63,6 @@ def learn_embedding(training: Features, recipe: Recipe, space: Subspace | None =
         space.mean, None if space.scale is None else 1 / space.scale, None, space.components
     )
     return _FROM_SCORES.get(recipe.method, lambda *_: scores)(scores, space, training, recipe)
-
-
-def sample_of_classes(classes: Indices, most: int) -> Indices:
-    """Up to `most` indices. Where classes are many, a few images each of the fullest ones."""
-    ranks, sizes = rank_in_class(classes), np.bincount(classes)
-    fullness = np.argsort(np.argsort(-sizes, kind="stable"))[classes]
-    turn = np.where(fullness < most // 6, ranks, len(classes) + ranks)
-    return np.sort(np.argsort(turn, kind="stable")[:most])
 
 
 def _eigenfaces(

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from eigenfaces.data.imageset import ImageSet, classes_of
+from eigenfaces.data.classes import classes_of
+from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.levels import rescaled
 from eigenfaces.data.preparation import grey
 from eigenfaces.recognition import descriptors

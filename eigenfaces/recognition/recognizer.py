@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from eigenfaces.data.imageset import classes_of, members_of
+from eigenfaces.data.classes import classes_of, members_of
 from eigenfaces.errors import EigenfacesError, NoVariationError, counted, some_of
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.subspace import Subspace

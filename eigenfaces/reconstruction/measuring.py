@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from eigenfaces.data.classes import classes_of, rank_in_class
 from eigenfaces.data.fingerprints import Seen, fingerprints
-from eigenfaces.data.imageset import ImageSet, classes_of, rank_in_class
+from eigenfaces.data.imageset import ImageSet
 from eigenfaces.errors import EigenfacesError, warn
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.subspace import Subspace

@@ -123,11 +123,3 @@ def label_variable(shapes: Mapping[str, Shape], images: str, counts: Sequence[in
     if named:
         return max(named, key=lambda key: SequenceMatcher(None, key, images).ratio())
     return vectors[0] if len(vectors) == 1 else None
-
-
-def label_text(value: object) -> str:
-    """A label stored as a number or as bytes, as text: 3.0 is `3`."""
-    if isinstance(value, bytes):
-        return value.decode("utf-8", "backslashreplace")
-    is_whole = isinstance(value, float | np.floating) and float(value).is_integer()
-    return str(int(value)) if is_whole else str(value)  # type: ignore[call-overload]

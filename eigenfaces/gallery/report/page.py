@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.resources import files
@@ -11,19 +12,19 @@ from typing import Any
 import numpy as np
 
 from eigenfaces.data.checkup import inspect
-from eigenfaces.data.imageset import ImageSet, classes_of
+from eigenfaces.data.classes import classes_of, sample_of_classes
+from eigenfaces.data.imageset import ImageSet
+from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.levels import to_8_bit
 from eigenfaces.data.loading import load_with
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import within
-from eigenfaces.data.source import Loadable
 from eigenfaces.errors import NoVariationError, counted
 from eigenfaces.evaluation.experiment import evaluate
 from eigenfaces.gallery.mosaic import signed
 from eigenfaces.gallery.report.charts import Chart, quality_charts, scree_charts
 from eigenfaces.gallery.report.data import page_data
 from eigenfaces.pca.fit import fit_pca
-from eigenfaces.recognition.embedding import sample_of_classes
 from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.reconstruction.measuring import held_out_quality
 from eigenfaces.support.arrays import Array
@@ -62,7 +63,7 @@ def write_report(
     on_page, measured = images.select(images.spread(page_room)), _to_measure(images)
     shape = images.preparation.shape
     eigenimages = space.components[: 2 * _SHOWN].reshape(-1, *shape)
-    name = "Image set" if isinstance(source, ImageSet) else Path(source).resolve().name
+    name = Path(source).resolve().name if isinstance(source, str | os.PathLike) else "Image set"
     page = _render(
         title=title or name,
         data=page_data(space, on_page),

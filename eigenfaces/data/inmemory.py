@@ -1,0 +1,150 @@
+"""Sources that are in memory: an array, a pair (array, labels), or an `ImageSet`."""
+
+import math
+import os
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from eigenfaces.data.cutting import Batch, Cutter
+from eigenfaces.data.formats.layout import Stack, split_shape
+from eigenfaces.data.imageset import ImageSet
+from eigenfaces.data.naming import Labels, given_labels
+from eigenfaces.data.options import LoadOptions
+from eigenfaces.data.preparation import Preparation, Size, parse_size, size_text
+from eigenfaces.data.readers import ArrayReader
+from eigenfaces.errors import EigenfacesError, warn
+from eigenfaces.support.arrays import Array
+from eigenfaces.support.files import PathLike
+
+Loadable = PathLike | ImageSet | Array | tuple[Array, Labels]
+"""What any function takes as a source."""
+
+_MOST_OBLONG_PHOTO = 4
+_ROWS_TO_JUDGE_BY = 100
+# Rows read at the wrong width differ from the next several times as much as at the right one.
+_CLEARLY_SMOOTHER = 0.6
+
+
+def wrapped(
+    source: Any, options: LoadOptions, preparation: Preparation | None = None
+) -> tuple[PathLike | ImageSet, LoadOptions]:
+    """A path as it is, and anything else as an `ImageSet`, with the options still to be applied."""
+    if isinstance(source, str | os.PathLike):
+        return source, options
+    pixels, labels = source if _is_pair(source) else (source, None)
+    if not isinstance(pixels, ImageSet):
+        values = _numbers(pixels)
+        pixels = ImageSet.from_array(_pictures(values, options.shape, preparation, labels))
+    if labels is not None:
+        texts, label_type = given_labels(labels)
+        pixels = replace(pixels, labels=texts, label_type=label_type)
+    return pixels, replace(options, shape=None)
+
+
+def _is_pair(source: Any) -> bool:
+    if not isinstance(source, tuple) or len(source) != 2:
+        return False
+    first, second = (getattr(part, "shape", None) for part in source)
+    return first is None or first != second
+
+
+def _numbers(pixels: Any) -> Array:
+    try:
+        values = np.asarray(pixels)
+    except ValueError as error:
+        raise EigenfacesError(
+            "the images in an array have one size, but these differ. Resize them, or load them "
+            "from files."
+        ) from error
+    if values.dtype.kind not in "buif" or not values.ndim:
+        raise EigenfacesError(
+            "a source is a path, a built-in name, an ImageSet, an array of numbers or a pair "
+            f"(array, labels); got {type(pixels).__name__}."
+        )
+    return values
+
+
+def _pictures(values: Array, shape: Any, preparation: Preparation | None, labels: Any) -> Array:
+    """Any layout of images as (n, h, w) or (n, h, w, 3)."""
+    size = None if shape is None else _stated_size(values, shape)
+    if values.ndim == 1:
+        values = values[None]
+    if values.ndim == 2 and size is None and preparation is not None:
+        if values.shape[1] in (math.prod(preparation.size) * depth for depth in (1, 3)):
+            size = preparation.size
+        elif np.size(labels) == 1 and _is_one_picture(values, preparation):
+            values = values[None]
+    count, one, channels_first = split_shape("the array", values.shape, size)
+    return Stack(values.reshape(count, *one), one, None, channels_first).pictures(slice(None))
+
+
+def _is_one_picture(values: Array, preparation: Preparation) -> bool:
+    """Whether a matrix whose rows are not the model's images is a picture, or rows of others."""
+    height, width = values.shape
+    if max(height, width) > _MOST_OBLONG_PHOTO * min(height, width):
+        return values.shape == preparation.shape
+    is_plain = preparation.crop_faces or values.shape == preparation.shape[:2]
+    if is_plain or math.isqrt(width) ** 2 != width:
+        return True
+    raise EigenfacesError(
+        f"an array of shape {values.shape} may be one image, or rows of pixels. Give one image "
+        "as image[None], and rows as (n, h, w)."
+    )
+
+
+def _stated_size(values: Array, shape: Any) -> Size:
+    """`shape` as (width, height). A tuple may have come from NumPy, where height is first."""
+    if not isinstance(shape, str) and np.shape(shape) == (3,):
+        return parse_size((shape[1], shape[0]), "shape")
+    width, height = parse_size(shape, "shape")
+    if isinstance(shape, str) or width == height:
+        return width, height
+    if values.ndim > 2:
+        return (height, width) if values.shape[1:3] == (width, height) else (width, height)
+    if values.shape[-1] % (width * height) == 0 and min(width, height) > 1:
+        rows = np.atleast_2d(values)[:_ROWS_TO_JUDGE_BY].astype(float)
+        stated, swapped = (
+            np.abs(np.diff(rows.reshape(len(rows), lines, -1), axis=1)).mean()
+            for lines in (height, width)
+        )
+        if swapped < _CLEARLY_SMOOTHER * stated:
+            warn(
+                f"`shape=` is (width, height), but these rows make images only as "
+                f"{size_text((height, width))}, so they are read that way."
+            )
+            return height, width
+    return width, height
+
+
+@dataclass(frozen=True)
+class HeldReader(ArrayReader):
+    """Reads an `ImageSet`, and keeps what it knows: its faces are never cut out twice."""
+
+    images: ImageSet = field(kw_only=True)
+
+    @classmethod
+    def of(cls, images: ImageSet) -> "HeldReader":
+        shape = images.pixels.shape[1:]
+        stack = Stack(images.matrix, shape, images.labels, False, images.value_range, images.names)
+        return cls(stack, "the image set", images.labels, images=images)
+
+    @property
+    def is_range_guessed(self) -> bool:
+        return self.images.is_range_guessed
+
+    def is_already(self, cutter: Cutter) -> bool:
+        return super().is_already(self._own(cutter))
+
+    def read(self, span: slice, cutter: Cutter) -> Batch:
+        batch = super().read(span, self._own(cutter))
+        images = batch.images
+        if self.images.preparation.crop_faces:
+            made = {name: getattr(images, name) for name in ("pixels", "labels", "value_range")}
+            images = replace(self.images.select(span), **made)
+        label_type = self.images.label_type if self.labels is self.images.labels else None
+        return batch._replace(images=replace(images, label_type=label_type))
+
+    def _own(self, cutter: Cutter) -> Cutter:
+        return cutter.for_crops() if self.images.preparation.crop_faces else cutter
