@@ -1,4 +1,13 @@
-"""Exact, fast PCA of faces, digits and tables: reconstruction, recognition and galleries."""
+"""Exact, fast PCA of faces, digits and tables: reconstruction, recognition and galleries.
+
+Start with `load`, `fit`, `train` and `evaluate`. Pictures are in `eigenfaces.gallery`.
+
+>>> training, probes = eigenfaces.load("digits").split()
+>>> model = eigenfaces.train(training, "eigenfaces", n_components=30)
+>>> figure = eigenfaces.gallery.plot_eigenimages(model, cmap="gray")
+>>> round(model.score(probes), 1)
+1.0
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -7,8 +16,15 @@ __version__ = "0.1.0"
 
 # Each name loads its module on first use, so a command pays only for what it needs.
 _HOMES = {
-    "Checkup": "data.checkup",
-    "inspect": "data.checkup",
+    "Checkup": "discovery.checkup",
+    "inspect": "discovery.checkup",
+    "find_outliers": "discovery.outliers",
+    "Outliers": "discovery.outliers",
+    "find_groups": "discovery.groups",
+    "Groups": "discovery.groups",
+    "separate": "discovery.separation",
+    "Separation": "discovery.separation",
+    "robust_pca": "pca.robust",
     "ImageSet": "data.imageset",
     "LoadOptions": "data.options",
     "load": "data.loading",
@@ -17,7 +33,9 @@ _HOMES = {
     "EigenfacesError": "errors",
     "EigenfacesWarning": "errors",
     "evaluate": "evaluation.experiment",
-    "Experiment": "evaluation.results",
+    "evaluate_pairs": "evaluation.pairs",
+    "PairExperiment": "evaluation.pair_results",
+    "Experiment": "evaluation.comparison",
     "Result": "evaluation.results",
     "Model": "model.model",
     "load_model": "model.file",
@@ -37,15 +55,23 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
-    from eigenfaces.data.checkup import Checkup as Checkup
-    from eigenfaces.data.checkup import inspect as inspect
     from eigenfaces.data.imageset import ImageSet as ImageSet
     from eigenfaces.data.loading import load as load
     from eigenfaces.data.options import LoadOptions as LoadOptions
+    from eigenfaces.discovery.checkup import Checkup as Checkup
+    from eigenfaces.discovery.checkup import inspect as inspect
+    from eigenfaces.discovery.groups import Groups as Groups
+    from eigenfaces.discovery.groups import find_groups as find_groups
+    from eigenfaces.discovery.outliers import Outliers as Outliers
+    from eigenfaces.discovery.outliers import find_outliers as find_outliers
+    from eigenfaces.discovery.separation import Separation as Separation
+    from eigenfaces.discovery.separation import separate as separate
     from eigenfaces.errors import EigenfacesError as EigenfacesError
     from eigenfaces.errors import EigenfacesWarning as EigenfacesWarning
+    from eigenfaces.evaluation.comparison import Experiment as Experiment
     from eigenfaces.evaluation.experiment import evaluate as evaluate
-    from eigenfaces.evaluation.results import Experiment as Experiment
+    from eigenfaces.evaluation.pair_results import PairExperiment as PairExperiment
+    from eigenfaces.evaluation.pairs import evaluate_pairs as evaluate_pairs
     from eigenfaces.evaluation.results import Result as Result
     from eigenfaces.model.file import load_model as load_model
     from eigenfaces.model.file import save_model as save_model
@@ -54,6 +80,7 @@ if TYPE_CHECKING:
     from eigenfaces.model.training import fit as fit
     from eigenfaces.model.training import train as train
     from eigenfaces.pca.fit import fit_pca as fit_pca
+    from eigenfaces.pca.robust import robust_pca as robust_pca
     from eigenfaces.pca.running import RunningPCA as RunningPCA
     from eigenfaces.pca.subspace import Subspace as Subspace
     from eigenfaces.recognition.neighbours import nearest as nearest

@@ -19,7 +19,8 @@ def main() -> None:
 
     from eigenfaces.cli.app import app
 
-    app(prog_name="eigenfaces")
+    # Typer would expand even a quoted glob, such as that of --exclude.
+    app(prog_name="eigenfaces", windows_expand_args=False)
 
 
 if __name__ == "__main__":

@@ -21,12 +21,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from eigenfaces.data.formats.layout import shape_of_row
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.levels import compact
-from eigenfaces.errors import EigenfacesError, NoVariationError, require_choice
+from eigenfaces.errors import EigenfacesError, NoVariationError, require_choice, warn
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.running import RunningPCA
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.recognition.choice import choose
-from eigenfaces.recognition.features import Features, uses_raw_pixels
+from eigenfaces.recognition.features import Features
 from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.recognition.recognizer import Matches, Recognizer
 from eigenfaces.support.arrays import Array, Matrix, Vector
@@ -42,6 +42,8 @@ _SOLVERS = {
     "power": "power",
 }
 _SMALLEST_IMAGE = 36
+# The correlation of neighbouring pixels. Even 8x8 digits have 0.5.
+_LEAST_SMOOTHNESS = 0.2
 _KEPT_TYPES = [np.float64, np.float32, np.uint8]
 
 
@@ -220,6 +222,10 @@ class EigenfaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             `auto` is `eigenfaces`.
 
     After `fit`, `recipe_` is the recipe in use.
+
+    >>> digits = eigenfaces.load("digits")
+    >>> EigenfaceClassifier("eigenfaces", 20).fit(digits.matrix, digits.targets).recipe_
+    Recipe('eigenfaces', components=20)
     """
 
     def __init__(
@@ -246,6 +252,7 @@ class EigenfaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.deskew = deskew
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from (n, d) rows or (n, h, w) images, and their n labels."""
         rows, classes = validate_data(
             self, X, y, dtype=_KEPT_TYPES, allow_nd=True, ensure_min_samples=2
         )
@@ -253,9 +260,13 @@ class EigenfaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, places = np.unique(classes, return_inverse=True)
         length = rows[0].size
         square = shape_of_row(length, None) if length >= _SMALLEST_IMAGE else None
-        shape = self.image_shape or (rows.shape[1:] if rows.ndim > 2 else square)
+        stated = None if self.image_shape is None else tuple(np.ravel(self.image_shape).tolist())
+        shape = stated or (rows.shape[1:] if rows.ndim > 2 else square)
         recipe = self._recipe(has_images=shape is not None)
-        if math.prod(shape or (length,)) != length or not (shape or uses_raw_pixels(recipe)):
+        is_guessed = square and not stated and rows.ndim == 2
+        if is_guessed and (recipe.method in ("auto", "2dpca") or not recipe.uses_raw_pixels):
+            _warn_unless_images(rows, square or ())
+        if math.prod(shape or (length,)) != length or not (shape or recipe.uses_raw_pixels):
             raise EigenfacesError(
                 f"{recipe} needs the image_shape of rows of {length} values; got "
                 f"{self.image_shape}."
@@ -299,3 +310,22 @@ class EigenfaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def class_distances(self, X: ArrayLike) -> Matrix:
         """(n, c) distances to the classes in `classes_`."""
         return self._match(X).distances
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """(n, c) scores, highest for the class of `predict`. Of two, the second's lead."""
+        matches = self._match(X)
+        scores = -matches.distances
+        if self.recipe_.neighbours > 1:
+            # A vote may overrule the nearest, so its order leads and nearness comes second.
+            scores = 1 / (2 - scores) - np.argsort(matches.ranking, axis=1)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+
+def _warn_unless_images(rows: Array, shape: tuple[int, ...]) -> None:
+    """In an image, a pixel goes with the one below it. Scores and measurements do not."""
+    pictures = (rows[:1000] - rows[:1000].mean(axis=0)).reshape(-1, *shape)
+    if np.sum(pictures[:, 1:] * pictures[:, :-1]) < _LEAST_SMOOTHNESS * np.sum(pictures**2):
+        warn(
+            f"rows of {rows.shape[1]} values are taken for {shape[0]}x{shape[1]} images, but do "
+            "not look like any. If they are not, give method='eigenfaces'; else give image_shape."
+        )

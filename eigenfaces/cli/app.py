@@ -7,8 +7,9 @@ from typing import Annotated, Any
 import typer
 
 import eigenfaces
-from eigenfaces.cli import data, demo, images, models, pictures, recognition
+from eigenfaces.cli import data, demo, discovery, evaluate, images, models, pictures, recognition
 from eigenfaces.cli.options import Command
+from eigenfaces.cli.outputs import protected
 from eigenfaces.cli.terminal import progress, remark, say
 from eigenfaces.errors import EigenfacesError, EigenfacesWarning
 
@@ -68,6 +69,7 @@ def _guarded(command: Command) -> Command:
 for _command in (
     demo.demo,
     data.inspect,
+    data.crop,
     models.fit,
     models.train,
     models.info,
@@ -78,9 +80,13 @@ for _command in (
     recognition.verify,
     models.enroll,
     models.forget,
-    recognition.evaluate,
+    models.rename,
+    evaluate.evaluate,
+    discovery.outliers,
+    discovery.group,
+    discovery.separate,
     pictures.gallery,
     pictures.report,
     data.table,
 ):
-    app.command()(_guarded(_command))
+    app.command()(_guarded(protected(_command)))

@@ -1,6 +1,7 @@
 """Commands that look at data as it is."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -18,7 +19,7 @@ from eigenfaces.cli.options import (
     Variance,
     learning,
 )
-from eigenfaces.cli.overwriting import require_apart
+from eigenfaces.cli.outputs import FIGURE_SUFFIXES
 from eigenfaces.cli.terminal import columns, progress, show
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import counted
@@ -49,8 +50,7 @@ def inspect(
     if out is not None:
         from eigenfaces.gallery import plot_checkup, save_figure
 
-        require_apart(out, source)
-        is_file = out.suffix.lower() in (".png", ".svg", ".pdf")
+        is_file = out.suffix.lower() in FIGURE_SUFFIXES
         written.append(save_figure(plot_checkup(checkup), out if is_file else out / "checkup.png"))
     lines = []
     for heading, found in checkup.findings().items():
@@ -59,6 +59,39 @@ def inspect(
         else:
             lines += [f"{heading}:", *(f"  {line}" for line in found)]
     show(as_json, checkup.summary(), lines, written)
+
+
+@learning
+def crop(
+    source: Source,
+    out: Annotated[Path, Option(metavar="DIR", help="Write the faces and their placements here.")],
+    *,
+    as_json: Json = False,
+    options: LoadOptions,
+) -> None:
+    """Cut out the faces once, with a table that --eyes takes back.
+
+    Example: eigenfaces crop photos/ --crop-faces --align --out outputs/faces
+    """
+    from eigenfaces.data.loading import load_with
+    from eigenfaces.gallery import write_crops
+
+    if not (options.box or options.eyes or options.align):
+        options = replace(options, crop_faces=True)
+    images = load_with(source, options, progress=progress)
+    written, placements = write_crops(images, out), images.placements or ()
+    faces = [
+        {"name": name, "corners": placement.corners, "angle": placement.angle}
+        for name, placement in zip(images.names, placements, strict=True)
+    ]
+    skipped = [{"name": file.name, "reason": file.reason} for file in images.skipped]
+    line = f"Cut out {counted(len(images), 'face')}: {images.preparation}."
+    show(
+        as_json,
+        {"faces": faces, "skipped": skipped},
+        [line],
+        written if as_json else [out, written[-1]],
+    )
 
 
 def table(
@@ -114,8 +147,6 @@ def table(
     if out is not None:
         from eigenfaces.gallery import write_table_analysis
 
-        for name in analysis.sheets():
-            require_apart(out / f"{name}.csv", file)
         written = write_table_analysis(analysis, out, format)
     show(as_json, analysis.summary(), _explanation(analysis), written)
 

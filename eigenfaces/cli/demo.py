@@ -1,13 +1,13 @@
 """The whole job on the built-in data, with no network."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 from typer import Option
 
 import eigenfaces
+from eigenfaces.cli.evaluate import experiment_lines
 from eigenfaces.cli.options import Json
-from eigenfaces.cli.recognition import experiment_lines
 from eigenfaces.cli.terminal import progress, say, say_json
 from eigenfaces.recognition.recipe import Recipe
 
@@ -64,7 +64,7 @@ def demo(
     )
 
     pages = {"lfw-subset": out / "lfw-subset" / "report.html", "digits": out / "report.html"}
-    chosen = experiment.results[-1].chosen[0]
+    chosen = cast(Recipe, experiment.results[-1].chosen[0])
     for name, page in pages.items():
         gallery.write_report(sets[name], page, method=chosen, title=name, progress=progress)
         written.append(page)

@@ -19,10 +19,9 @@ from eigenfaces.cli.options import (
     reading,
     shares,
 )
-from eigenfaces.cli.overwriting import require_apart, require_outside
 from eigenfaces.cli.terminal import columns, progress, show
 from eigenfaces.data.options import LoadOptions
-from eigenfaces.errors import counted
+from eigenfaces.errors import EigenfacesError, counted
 
 if TYPE_CHECKING:
     from eigenfaces.reconstruction.quality import Quality, Target
@@ -46,7 +45,6 @@ def project(
     """
     from eigenfaces.model.scores import write_scores
 
-    require_apart(out, model, source, options.labels or model)
     loaded = eigenfaces.load_model(model)
     space = loaded.space if components is None else loaded.space.truncate(components)
     count = write_scores(space, loaded.batches(source, options, progress), out, whiten)
@@ -77,7 +75,6 @@ def reconstruct(
     """
     counts, loaded = parse_counts(components), eigenfaces.load_model(model)
     batches = loaded.batches(source, options, progress)
-    require_outside(out and out / "images", source)
     quality = loaded.quality(
         batches,
         counts,
@@ -142,22 +139,39 @@ def restore(
     mask: Annotated[
         Path | None,
         Option(
-            metavar="IMAGE", help="White where pixels are missing. Without it, noise is removed."
+            metavar="IMAGE",
+            help="White where pixels are missing, or a folder of masks. Else noise is removed.",
         ),
     ] = None,
+    robust: Annotated[
+        bool, Option("--robust", help="Find the damage with no mask, and write the masks found.")
+    ] = False,
     as_json: Json = False,
     options: LoadOptions,
 ) -> None:
-    """Fill in missing pixels, or remove noise.
+    """Fill in missing or damaged pixels, or remove noise.
 
     Example: eigenfaces restore faces.model damaged/ --mask mask.png --out outputs/restored
     """
-    from eigenfaces.gallery import ImageWriter
+    from eigenfaces.gallery import ImageWriter, write_repairs
 
-    require_outside(out, source)
-    loaded, writer, written = eigenfaces.load_model(model), ImageWriter(out), []
-    hidden = None if mask is None else loaded.read_mask(mask)
-    for batch in loaded.batches(source, options, progress):
-        written += writer.write_all(loaded.restore(batch, hidden))
+    if robust and mask is not None:
+        raise EigenfacesError("give --mask or --robust, not both.")
+    loaded = eigenfaces.load_model(model)
+    batches, masks = loaded.batches(source, options, progress), mask and loaded.read_masks(mask)
+    if robust:
+        records, written = write_repairs(loaded, batches, out)
+        damaged = sum(own["damaged_share"] > 0 for own in records)
+        line = f"Found and filled in damage in {damaged:,} of {counted(len(records), 'image')}."
+        show(
+            as_json,
+            {"images": len(records), "results": records},
+            [line],
+            written if as_json else [out],
+        )
+        return
+    writer, written = ImageWriter(out), []
+    for batch in batches:
+        written += writer.write_all(loaded.restore(batch, masks))
     line = f"{'Denoised' if mask is None else 'Filled in'} {counted(len(written), 'image')}."
     show(as_json, {"images": len(written)}, [line], written if as_json else [out])

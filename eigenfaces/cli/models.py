@@ -16,15 +16,14 @@ from eigenfaces.cli.options import (
     fitting,
     learning,
     matching,
+    one_recipe,
     reading,
     shares,
 )
-from eigenfaces.cli.overwriting import require_apart
 from eigenfaces.cli.spelling import with_flags
-from eigenfaces.cli.terminal import progress, show
+from eigenfaces.cli.terminal import columns, progress, remark, show
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import counted, some_of
-from eigenfaces.recognition.recipe import Recipe
 
 if TYPE_CHECKING:
     from eigenfaces.model.model import Model
@@ -63,6 +62,16 @@ def _enrolment(model: "Model") -> str:
     return f"Enrolled: {images} of {classes}: {some_of(recognizer.classes, 8)}."
 
 
+def _save(model: "Model", out: Path, as_json: bool) -> None:
+    from eigenfaces.model.file import replace_model
+
+    people = replace_model(model, out)
+    if people:
+        held = counted(people, "enrolled person", "enrolled people")
+        remark("note", f"replaced the model in {out}, which held {held}.")
+    show(as_json, {**_summary(model), "replaced_people": people}, _description(model), [out])
+
+
 @learning
 @shares(settings=fitting)
 def fit(
@@ -77,10 +86,8 @@ def fit(
 
     Example: eigenfaces fit digits --components 30 --out digits.model
     """
-    require_apart(out, source)
     model = eigenfaces.fit(source, **settings, options=options, progress=progress)
-    eigenfaces.save_model(model, out)
-    show(as_json, _summary(model), _description(model), [out])
+    _save(model, out, as_json)
 
 
 @learning
@@ -104,27 +111,38 @@ def train(
 
     Example: eigenfaces train faces/ --false-accept 0.05 --out faces.model
     """
-    require_apart(out, source)
+    from eigenfaces.model.file import require_savable
+
+    require_savable(one_recipe(method, recipe))
     model = eigenfaces.train(
         source,
-        Recipe(method, **recipe),
+        one_recipe(method, recipe),
         **settings,
         false_accept=false_accept,
         strangers=strangers,
         options=options,
         progress=progress,
     )
-    eigenfaces.save_model(model, out)
-    show(as_json, _summary(model), _description(model), [out])
+    _save(model, out, as_json)
 
 
-def info(model: ModelPath, as_json: Json = False) -> None:
+def info(
+    model: ModelPath,
+    references: Annotated[bool, Option("--references", help="List the enrolled images.")] = False,
+    as_json: Json = False,
+) -> None:
     """Describe a model.
 
     Example: eigenfaces info faces.model
     """
     loaded = eigenfaces.load_model(model)
-    show(as_json, _summary(loaded), _description(loaded))
+    summary, lines = _summary(loaded), list(_description(loaded))
+    if references:
+        recognizer = loaded.require_recognizer()
+        rows = list(zip(recognizer.labels, recognizer.names, strict=True))
+        summary["references"] = [{"label": label, "name": name} for label, name in rows]
+        lines += ["", *columns(["label", "reference"], rows, 2)]
+    show(as_json, summary, lines)
 
 
 @shares(options=reading)
@@ -147,9 +165,17 @@ def enroll(
 
     Example: eigenfaces enroll faces.model photos/ada --label Ada
     """
-    images = eigenfaces.load_model(model).prepare(source, options, progress)
-    changed = eigenfaces.update_model(model, lambda old: old.enroll(images, label, strangers))
-    added = f"Added {counted(len(images), 'image')} of {label or some_of(list(images.classes))}."
+    new_labels: list[str] = []
+
+    def enrolled(old: "Model") -> "Model":
+        others = strangers and old.prepare(strangers, options.for_strangers(), progress)
+        new = old.enroll(old.prepare(source, options, progress), label, others or None)
+        new_labels.extend(new.require_recognizer().labels[len(old.require_recognizer().labels) :])
+        return new
+
+    changed = eigenfaces.update_model(model, enrolled)
+    whose = f" of {some_of(list(dict.fromkeys(new_labels)))}" if new_labels else ""
+    added = f"Added {counted(len(new_labels), 'image')}{whose}."
     # A threshold that enrolling has voided was warned of already.
     is_void = changed.threshold is not None and not changed.threshold.is_valid
     lines = [added, _enrolment(changed), *([] if is_void else [with_flags(changed.rejection_note)])]
@@ -157,20 +183,36 @@ def enroll(
 
 
 def forget(
-    model: ModelPath, label: Annotated[str, Argument(help="Whom to remove.")], as_json: Json = False
+    model: ModelPath,
+    label: Annotated[str | None, Argument(help="Whom to remove.")] = None,
+    image: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Only this reference, as `info --references` lists it."),
+    ] = None,
+    as_json: Json = False,
 ) -> None:
-    """Remove a person's references from a model.
+    """Remove a person's references from a model, or one of them.
 
     Example: eigenfaces forget faces.model Ada
     """
-    changed = eigenfaces.update_model(model, lambda old: old.forget(label))
+    changed = eigenfaces.update_model(model, lambda old: old.forget(label, image))
     note = (
-        f"Forgot {label}. If their images were trained on, they still shape the eigenimages until "
+        f"Forgot {image or label}. Images that were trained on still shape the eigenimages until "
         "you train again."
     )
-    show(
-        as_json,
-        _summary(changed),
-        [note, _enrolment(changed), with_flags(changed.rejection_note)],
-        [model],
-    )
+    lines = [note, _enrolment(changed), with_flags(changed.rejection_note)]
+    show(as_json, _summary(changed), lines, [model])
+
+
+def rename(
+    model: ModelPath,
+    old: Annotated[str, Argument(help="The label now.")],
+    new: Annotated[str, Argument(help="What it becomes.")],
+    as_json: Json = False,
+) -> None:
+    """Change a label in a model.
+
+    Example: eigenfaces rename faces.model group-01 Ada
+    """
+    changed = eigenfaces.update_model(model, lambda own: own.rename(old, new))
+    show(as_json, _summary(changed), [f"Renamed {old} to {new}.", _enrolment(changed)], [model])

@@ -7,14 +7,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import typer
 from typer import Argument, Option
 
 from eigenfaces.data.options import LoadOptions
-from eigenfaces.errors import warn
-from eigenfaces.recognition.recipe import DISTANCES, METHODS, METHODS_OF_SETTING, Recipe
+from eigenfaces.errors import EigenfacesError, warn
+from eigenfaces.recognition.methods import methods_with
+from eigenfaces.recognition.recipe import DISTANCES, METHODS, Recipe
 
 Command = Callable[..., None]
 
@@ -44,11 +45,11 @@ Seed = Annotated[int, Option(min=0, help="For every random choice.")]
 Strangers = Annotated[
     str | None, Option(metavar="SOURCE", help="Images of people who are not enrolled.")
 ]
-Encoding = Annotated[
-    str | None, Option(help="Of a CSV file that is not UTF-8, UTF-16 or Windows-1252.")
-]
+Encoding = Annotated[str | None, Option(help="Of a text file, or a zip's names, if not Unicode.")]
 Method = Annotated[str, Option(help=f"One of {', '.join(METHODS)}.")]
-Protocol = Annotated[str | None, Option(help="first:N, random:N, kfold:K, loo or train:GLOB.")]
+Protocol = Annotated[
+    str | None, Option(help="first:N, random:N, kfold:K, loo, train:GLOB or splits:FILE.")
+]
 
 
 def shares(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
@@ -66,12 +67,17 @@ def shares(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
             }
             command(**values, **made)
 
-        everything = [*own, *(p for parameters in added.values() for p in parameters.values())]
-        run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in everything])  # type: ignore[attr-defined]
-        run.__annotations__ = {p.name: p.annotation for p in everything}
-        return run
+        return set_parameters(run, [*own, *(p for each in added.values() for p in each.values())])
 
     return decorate
+
+
+def set_parameters(function: Callable[..., Any], parameters: list[inspect.Parameter]) -> Command:
+    """Make a function that takes any keywords show these to Typer."""
+    keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+    function.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    function.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return function
 
 
 def reading(
@@ -84,10 +90,11 @@ def reading(
         str | None, Option(metavar="REGEX", help="Its first group finds the label in each name.")
     ] = None,
     labels: Annotated[
-        Path | None, Option(metavar="FILE.csv", help="A table of names and labels.")
+        Path | None,
+        Option(metavar="FILE", help="A table of names and labels, or a list or array of labels."),
     ] = None,
     variable: Annotated[
-        str | None, Option(help="The images' variable in an NPZ or MAT file.")
+        str | None, Option(help="The images' variable in an NPZ, MAT or HDF5 file.")
     ] = None,
     shape: Annotated[
         str | None, Option(metavar="WxH", help="Of the images in rows of pixels, if not square.")
@@ -97,8 +104,33 @@ def reading(
     transpose: Annotated[
         bool, Option("--transpose", help="Mirror each image in its diagonal.")
     ] = False,
+    box: Annotated[
+        str | None, Option(metavar="X,Y,W,H", help="Where the face is in every photo, in pixels.")
+    ] = None,
+    eyes: Annotated[
+        Path | None, Option(metavar="FILE.csv", help="A table of each photo's name and two pupils.")
+    ] = None,
 ) -> LoadOptions:
     return LoadOptions(**locals())
+
+
+def reading_the_test(**given: Any) -> dict[str, Any]:
+    """Each reading option again, as `--test-variable` and so on. Gives those that were set."""
+    return {key.removeprefix("test_"): value for key, value in given.items() if value is not None}
+
+
+def _for_the_test(parameter: inspect.Parameter) -> inspect.Parameter:
+    kind, option = get_args(parameter.annotation)
+    flag = parameter.name.replace("_", "-")
+    own = Option(metavar=option.metavar, help=f"As --{flag}, for --test.")
+    return parameter.replace(
+        name=f"test_{parameter.name}", default=None, annotation=Annotated[kind | None, own]
+    )
+
+
+set_parameters(
+    reading_the_test, list(map(_for_the_test, inspect.signature(reading).parameters.values()))
+)
 
 
 def preparing(
@@ -109,6 +141,10 @@ def preparing(
     color: Annotated[bool, Option("--color", help="Keep RGB.")] = False,
     crop_faces: Annotated[
         bool, Option("--crop-faces", help="Find and crop the face in each photo.")
+    ] = False,
+    align: Annotated[
+        bool,
+        Option("--align", help="Learn from the training photos to straighten and centre faces."),
     ] = False,
 ) -> dict[str, Any]:
     return locals()
@@ -151,13 +187,15 @@ def fitting(
 
 
 def matching(
-    distance: Annotated[str | None, Option(help=f"One of {', '.join(DISTANCES)}.")] = None,
+    distance: Annotated[
+        str | None, Option(help=f"One of {', '.join(DISTANCES)}. `evaluate` takes several.")
+    ] = None,
     whiten: Annotated[
         bool, Option("--whiten", help="eigenfaces: give all components one variance.")
     ] = False,
     drop_first: Annotated[
-        int, Option(metavar="N", help="eigenfaces: leave out the first components.")
-    ] = 0,
+        str | None, Option(metavar="N", help="eigenfaces: leave out the first components.")
+    ] = None,
     neighbours: Annotated[
         int, Option("--neighbours", "--neighbors", metavar="N", help="How many references vote.")
     ] = 1,
@@ -165,13 +203,23 @@ def matching(
         Literal["none", "equalize", "tan-triggs"], Option(help="Even out the lighting first.")
     ] = "none",
     deskew: Annotated[
-        bool, Option("--deskew", help="strokes: stand slanted digits upright.")
+        bool, Option("--deskew", help="strokes, local-subspace: stand slanted digits upright.")
     ] = False,
 ) -> dict[str, Any]:
-    return {name: value for name, value in locals().items() if value != getattr(Recipe, name)}
+    """The values to try of each setting that was given."""
+    given = {
+        name: [value]
+        for name, value in locals().items()
+        if value not in (None, getattr(Recipe, name))
+    }
+    if distance is not None:
+        given["distance"] = [name.strip() for name in distance.split(",")]
+    if drop_first is not None:
+        given["drop_first"] = parse_counts([drop_first], "--drop-first") or []
+    return {name: values for name, values in given.items() if values != [getattr(Recipe, name)]}
 
 
-def parse_counts(given: list[str] | None) -> list[int] | None:
+def parse_counts(given: list[str] | None, flag: str = "--components") -> list[int] | None:
     """`10,50` or `10:100:10`, whose end is included."""
     if not given:
         return None
@@ -183,24 +231,38 @@ def parse_counts(given: list[str] | None) -> list[int] | None:
             int(match[1] or match[2]), int(match[1] or match[3]) + 1, int(match[4] or 1)
         )
         if not found:
-            raise typer.BadParameter(
-                f"{text!r} is not like 10,50 or 10:100:10.", param_hint="--components"
-            )
+            raise typer.BadParameter(f"{text!r} is not like 10,50 or 10:100:10.", param_hint=flag)
         counts += found
     return sorted(set(counts))
 
 
-def recipes(methods: str, counts: list[int] | None, settings: dict[str, Any]) -> list[Recipe]:
-    """Each method at each count, with those of the settings that it has."""
-    names = list(dict.fromkeys(Recipe(name.strip()).method for name in methods.split(",")))
-    if counts and not set(names) & set(METHODS_OF_SETTING["components"]):
+def recipes(methods: str, counts: list[int] | None, settings: dict[str, Any]) -> list[Recipe | str]:
+    """Each method with each choice among those of the settings that it has, and at each count.
+
+    The user's own, as `MODULE:NAME`, stay as they are.
+    """
+    names = list(dict.fromkeys(name.strip() for name in methods.split(",")))
+    built_in = {Recipe(name).method for name in names if ":" not in name}
+    if counts and not built_in & set(methods_with("components")):
         warn(f"--components has no effect on {', '.join(names)}. Try --method eigenfaces.")
     # A setting that none of the methods has stays in, for Recipe to refuse.
-    orphans = [key for key in settings if not set(names) & set(METHODS_OF_SETTING[key])]
-    found = []
-    each_count: list[int | None] = [*counts] if counts else [None]
-    for name, count in product(names, each_count):
-        wanted = {**settings, "components": count}
-        own = [key for key in wanted if name in METHODS_OF_SETTING[key] or key in orphans]
-        found.append(Recipe(name, **{key: wanted[key] for key in own}))
+    orphans = [key for key in settings if not built_in & set(methods_with(key))]
+    if orphans and not built_in:
+        raise EigenfacesError(f"{', '.join(orphans)} cannot be set on a method of your own.")
+    found: list[Recipe | str] = []
+    for name in names:
+        wanted: dict[str, Any] = {**settings, "components": counts or [None]}
+        own = {key: wanted[key] for key in wanted if name in methods_with(key) or key in orphans}
+        if "distance" in own and name != "eigenfaces" and "eigenfaces" in names:
+            own["distance"] = [one for one in own["distance"] if one != "mahalanobis-cosine"] or [
+                None
+            ]
+        choices = (dict(zip(own, values, strict=True)) for values in product(*own.values()))
+        found += [name] if ":" in name else [Recipe(name, **choice) for choice in choices]
     return list(dict.fromkeys(found))
+
+
+def one_recipe(method: str, settings: dict[str, Any]) -> Recipe:
+    if several := [key.replace("_", "-") for key, values in settings.items() if len(values) > 1]:
+        raise EigenfacesError(f"a model has one --{several[0]}. `evaluate` compares several.")
+    return Recipe(method, **{key: values[0] for key, values in settings.items()})

@@ -17,7 +17,6 @@ from eigenfaces.cli.options import (
     Source,
     learning,
 )
-from eigenfaces.cli.overwriting import require_apart
 from eigenfaces.cli.terminal import progress, remark, show
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import EigenfacesError
@@ -34,6 +33,10 @@ def gallery(
     images: Annotated[
         str | None, Option(metavar="SOURCE", help="With a model: images to plot and rebuild.")
     ] = None,
+    morph: Annotated[
+        tuple[str, str] | None,
+        Option(metavar="A B", help="Morph between these two labels or image names."),
+    ] = None,
     format: Format = "png",
     as_json: Json = False,
     options: LoadOptions,
@@ -47,9 +50,9 @@ def gallery(
     from eigenfaces.model.file import is_model_file
 
     if is_model_file(source):
-        if options.size or options.color or options.crop_faces:
+        if options.size or options.color or options.crop_faces or options.align:
             raise EigenfacesError(
-                "a model has its own --size, --color and --crop-faces. Leave them out."
+                "a model has its own --size, --color, --crop-faces and --align. Leave them out."
             )
         model, shown = eigenfaces.load_model(source), None
         if components is not None:
@@ -67,7 +70,9 @@ def gallery(
         )
     if images is not None:
         shown = model.prepare(images, options, progress)
-    show(as_json, {}, [], write_gallery(model, out, shown, format, progress))
+    if morph and shown is None:
+        raise EigenfacesError("--morph needs images to run between. Give --images SOURCE.")
+    show(as_json, {}, [], write_gallery(model, out, shown, format, progress, morph or (0, -1)))
 
 
 @learning
@@ -88,7 +93,6 @@ def report(
     """
     from eigenfaces.gallery import write_report
 
-    require_apart(out, source)
     page = write_report(
         source,
         out if out.suffix else out / "report.html",

@@ -52,3 +52,8 @@ def sample_of_classes(classes: Indices, most: int) -> Indices:
     fullness = np.argsort(np.argsort(-sizes, kind="stable"))[classes]
     turn = np.where(fullness < most // _SAMPLED_PER_CLASS, ranks, len(classes) + ranks)
     return np.sort(np.argsort(turn, kind="stable")[:most])
+
+
+def group_means(points: Array, groups: Indices) -> Array:
+    """The mean of the (n, k) points of each group, for groups numbered from 0."""
+    return np.array([points[rows].mean(axis=0) for rows in members_of(groups)])

@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eigenfaces.data.aligning import aligned
+from eigenfaces.data.faces.locating import Locator, Photo, choose_locator
+from eigenfaces.data.faces.placement import Placement, Surroundings, cut_out, margins, with_margins
 from eigenfaces.data.imageset import NO_FACE, ImageSet, Skipped
-from eigenfaces.data.levels import ValueRange, inverted
+from eigenfaces.data.levels import inverted
 from eigenfaces.data.options import LoadOptions
-from eigenfaces.data.preparation import Box, Preparation, Size
+from eigenfaces.data.preparation import Preparation, Size
 from eigenfaces.support.arrays import Array
 
 # Faces are looked for, and cut out, in a copy of the photo at least this large.
@@ -22,8 +25,9 @@ class Cut(NamedTuple):
     name: str
     label: str | None
     pixels: Array
-    box: Box | None
     original: Size
+    placement: Placement | None = None
+    surroundings: Surroundings | None = None
     is_crowded: bool = False
 
 
@@ -35,61 +39,80 @@ class Batch(NamedTuple):
 
 @dataclass(frozen=True)
 class Cutter:
-    """Applies a preparation to pictures, finding their faces first if it crops."""
+    """Applies a preparation to pictures, or to the faces that `locate` finds in them."""
 
     preparation: Preparation
     options: LoadOptions
+    locate: Locator | None
 
-    @property
-    def finds_faces(self) -> bool:
-        return self.preparation.crop_faces
+    @classmethod
+    def of(cls, preparation: Preparation, options: LoadOptions) -> "Cutter":
+        return cls(preparation, options, choose_locator(preparation, options))
 
     @property
     def alters_pictures(self) -> bool:
         """Whether even a picture of the right size, colour mode and range comes out changed."""
-        return self.finds_faces or self.options.invert or self.options.transpose
+        return self.locate is not None or self.options.invert or self.options.transpose
+
+    @property
+    def aligns(self) -> bool:
+        return self.options.align or self.preparation.aligner is not None
 
     @property
     def enough(self) -> Size:
         """The size beyond which a picture need not be decoded."""
-        width, height = PHOTO_SIZE if self.finds_faces else self.preparation.size
+        width, height = PHOTO_SIZE if self.locate else self.preparation.size
         return (height, width) if self.options.transpose else (width, height)
 
-    def for_crops(self) -> "Cutter":
-        """The same, for faces that were cut out already."""
-        return replace(self, preparation=replace(self.preparation, crop_faces=False))
-
-    def cut(
-        self, name: str, label: str | None, picture: Array, value_range: ValueRange, original: Size
-    ) -> list[Cut | Skipped]:
+    def cut(self, photo: Photo, label: str | None) -> list[Cut | Skipped]:
+        name, picture, value_range, original = photo
         picture = picture.swapaxes(0, 1) if self.options.transpose else picture
         picture = inverted(picture, value_range) if self.options.invert else picture
-        if not self.finds_faces:
-            return [Cut(name, label, self.preparation.apply(picture, value_range), None, original)]
-        from eigenfaces.data.faces.detect import find_faces
-
-        boxes = find_faces(picture, value_range, self.options.every_face)
-        is_crowded = len(boxes) > 1 and not self.options.every_face
+        if self.locate is None:
+            return [Cut(name, label, self.preparation.apply(picture, value_range), original)]
+        size = original[::-1] if self.options.transpose else original
+        photo = Photo(name, self.preparation.decoloured(picture), value_range, size)
+        found = self.locate(photo)
+        is_crowded = len(found) > 1 and not self.options.every_face
         cuts: list[Cut | Skipped] = []
-        for number, box in enumerate(boxes[:1] if is_crowded else boxes, 1):
-            face = name if is_crowded or len(boxes) == 1 else f"{name}#face{number}"
-            pixels = self.preparation.apply(picture, value_range, box)
-            cuts.append(Cut(face, label, pixels, box, original, is_crowded))
+        for number, placement in enumerate(found[:1] if is_crowded else found, 1):
+            face = name if is_crowded or len(found) == 1 else f"{name}#face{number}"
+            placement = placement.trimmed(self.preparation.size)
+            pixels, surroundings = self._crop(photo, placement)
+            cuts.append(Cut(face, label, pixels, original, placement, surroundings, is_crowded))
         return cuts or [Skipped(name, NO_FACE, label)]
+
+    def _crop(self, photo: Photo, placement: Placement) -> tuple[Array, Surroundings | None]:
+        size = self.preparation.size
+        wanted = with_margins(placement, size) if self.aligns else (placement, size)
+        pixels = self.preparation.finish(cut_out(photo.picture, *wanted), photo.value_range)
+        if not self.aligns:
+            return pixels, None
+        across, down = margins(size)
+        return pixels[down:-down, across:-across], Surroundings(pixels, placement)
 
     def batch(self, outcomes: Iterable[list[Cut | Skipped]], labelled: bool) -> Batch:
         flat = [outcome for group in outcomes for outcome in group]
         cuts = [outcome for outcome in flat if isinstance(outcome, Cut)]
         nothing = np.empty((0, *self.preparation.shape), np.uint8)
-        boxes = tuple(cut.box for cut in cuts if cut.box)
+        placements = tuple(cut.placement for cut in cuts if cut.placement)
+        surroundings = tuple(cut.surroundings for cut in cuts if cut.surroundings)
         images = ImageSet(
             pixels=np.array([cut.pixels for cut in cuts]) if cuts else nothing,
             labels=tuple(cut.label or "" for cut in cuts) if labelled else None,
             names=tuple(cut.name for cut in cuts),
             value_range=self.preparation.value_range,
             skipped=tuple(outcome for outcome in flat if isinstance(outcome, Skipped)),
-            boxes=boxes if self.finds_faces else None,
             preparation=self.preparation,
+            placements=placements if self.locate else None,
+            surroundings=surroundings if self.locate and self.aligns else None,
         )
         crowded = [cut.name for cut in cuts if cut.is_crowded]
+        images = self.aligned(images) if self.locate else images
         return Batch(images, [cut.original for cut in cuts], crowded)
+
+    def aligned(self, images: ImageSet) -> ImageSet:
+        """Placed by the preparation's aligner. Only images that may teach one keep a margin."""
+        if self.preparation.aligner is not None:
+            images = aligned(images, self.preparation.aligner)
+        return images if self.options.align else replace(images, surroundings=None)

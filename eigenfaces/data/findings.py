@@ -51,7 +51,7 @@ class Findings:
                 f"several faces in {some_of(self.crowded)}: only the clearest is used. If that "
                 "may be someone else's, crop the photo first."
             )
-        if self.odd_sized and not preparation.crop_faces:
+        if self.odd_sized and not (preparation.crop_faces or preparation.box):
             warn(
                 f"most images are {size_text(commonest(self.sizes))}, but not "
                 f"{some_of(self.odd_sized)}. All are scaled and trimmed to "

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from numbers import Integral, Real
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from eigenfaces.data.classes import class_sizes, classes_of, natural_key, rank_in_class
+from eigenfaces.data.faces.placement import Placement, Surroundings
 from eigenfaces.data.levels import EIGHT_BIT, ValueRange, infer_range, to_8_bit
 from eigenfaces.data.naming import Labels, given_labels, typed_labels
 from eigenfaces.data.preparation import Box, Preparation
@@ -17,9 +19,9 @@ from eigenfaces.errors import EigenfacesError, counted, some_of
 from eigenfaces.support.arrays import Array, flattened, read_only
 from eigenfaces.support.display import html_pictures
 
-Item = TypeVar("Item")
 NO_FACE = "no face found"
 _SHOWN_IN_A_NOTEBOOK = 8
+_ONE_FOR_EACH_IMAGE = ("labels", "names", "boxes", "placements", "surroundings")
 # Stands in until `__post_init__` has seen the pixels.
 _AS_THEY_COME = Preparation(1, 1)
 
@@ -49,6 +51,8 @@ class ImageSet:
         preparation: what made these images, and makes another comparable with them.
         label_type: the NumPy type of labels that were given in Python as other than text.
         is_range_guessed: `value_range` was inferred, so a model's may take its place.
+        placements: as `boxes`, in the photo's pixels and with each face's tilt.
+        surroundings: with `align`, each face with a margin, so that a split can align it anew.
     """
 
     pixels: Array
@@ -60,6 +64,8 @@ class ImageSet:
     preparation: Preparation = _AS_THEY_COME
     label_type: str | None = None
     is_range_guessed: bool = False
+    placements: tuple[Placement, ...] | None = None
+    surroundings: tuple[Surroundings, ...] | None = None
 
     def __post_init__(self) -> None:
         shape = self.pixels.shape
@@ -68,12 +74,18 @@ class ImageSet:
         for field, values in (("labels", self.labels), ("names", self.names)):
             if values is not None and len(values) != shape[0]:
                 raise EigenfacesError(f"there are {len(values)} {field} for {shape[0]} images.")
+        made = self.preparation
+        if self.placements is not None:
+            object.__setattr__(self, "boxes", tuple(place.box for place in self.placements))
+        elif self.boxes is None:
+            made = _AS_THEY_COME
+        elif not made.places_faces:
+            made = replace(made, crop_faces=True)
         preparation = replace(
-            self.preparation,
+            made,
             width=shape[2],
             height=shape[1],
             color=len(shape) == 4,
-            crop_faces=self.boxes is not None,
             value_range=_checked_range(self.value_range),
         )
         object.__setattr__(self, "preparation", preparation)
@@ -160,18 +172,11 @@ class ImageSet:
                 )
             indices = np.arange(len(self))[key].tolist() if key.size else []
             pixels = self.pixels[indices]
-
-        def picked(values: Sequence[Item]) -> tuple[Item, ...]:
-            return tuple(values[index] for index in indices)
-
-        return replace(
-            self,
-            pixels=pixels,
-            labels=None if self.labels is None else picked(self.labels),
-            names=picked(self.names),
-            boxes=None if self.boxes is None else picked(self.boxes),
-            skipped=(),
-        )
+        columns = ((name, getattr(self, name)) for name in _ONE_FOR_EACH_IMAGE)
+        picked: dict[str, Any] = {
+            name: tuple(values[index] for index in indices) for name, values in columns if values
+        }
+        return replace(self, pixels=pixels, skipped=(), **picked)
 
     def split(self, test: float = 0.25, seed: int = 0) -> tuple["ImageSet", "ImageSet"]:
         """Training and test images, drawn at random from each class.
@@ -233,13 +238,9 @@ def require_strangers(strangers: ImageSet, enrolled: Sequence[str]) -> None:
 
 def joined(parts: Sequence[ImageSet], pixels: Array | None = None) -> ImageSet:
     """Sets of one preparation, end to end. `pixels` stands in for theirs if given."""
-    labelled = all(part.labels is not None for part in parts)
-    cropped = all(part.boxes is not None for part in parts)
-    return replace(
-        parts[0],
-        pixels=np.concatenate([part.pixels for part in parts]) if pixels is None else pixels,
-        labels=tuple(label for part in parts for label in part.labels or ()) if labelled else None,
-        names=tuple(name for part in parts for name in part.names),
-        skipped=tuple(file for part in parts for file in part.skipped),
-        boxes=tuple(box for part in parts for box in part.boxes or ()) if cropped else None,
-    )
+    columns: dict[str, Any] = {}
+    for name in (*_ONE_FOR_EACH_IMAGE, "skipped"):
+        own = [getattr(part, name) for part in parts]
+        columns[name] = None if None in own else tuple(chain.from_iterable(own))
+    pixels = np.concatenate([part.pixels for part in parts]) if pixels is None else pixels
+    return replace(parts[0], pixels=pixels, **columns)

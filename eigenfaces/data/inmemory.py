@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from eigenfaces.data.aligning import surrounded
 from eigenfaces.data.cutting import Batch, Cutter
-from eigenfaces.data.formats.layout import Stack, split_shape
+from eigenfaces.data.formats.layout import Stack, split_shape, stack_of
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.naming import Labels, given_labels
 from eigenfaces.data.options import LoadOptions
@@ -18,7 +19,7 @@ from eigenfaces.errors import EigenfacesError, warn
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.files import PathLike
 
-Loadable = PathLike | ImageSet | Array | tuple[Array, Labels]
+Loadable = PathLike | ImageSet | Array | tuple[Array | ImageSet, Labels]
 """What any function takes as a source."""
 
 _MOST_OBLONG_PHOTO = 4
@@ -76,8 +77,9 @@ def _pictures(values: Array, shape: Any, preparation: Preparation | None, labels
             size = preparation.size
         elif np.size(labels) == 1 and _is_one_picture(values, preparation):
             values = values[None]
-    count, one, channels_first = split_shape("the array", values.shape, size)
-    return Stack(values.reshape(count, *one), one, None, channels_first).pictures(slice(None))
+    count = split_shape("the array", values.shape, size)[0]
+    stack = stack_of(values.reshape(count, -1), values.shape, size, "the array", None)
+    return stack.pictures(slice(None))
 
 
 def _is_one_picture(values: Array, preparation: Preparation) -> bool:
@@ -85,7 +87,7 @@ def _is_one_picture(values: Array, preparation: Preparation) -> bool:
     height, width = values.shape
     if max(height, width) > _MOST_OBLONG_PHOTO * min(height, width):
         return values.shape == preparation.shape
-    is_plain = preparation.crop_faces or values.shape == preparation.shape[:2]
+    is_plain = preparation.places_faces or values.shape == preparation.shape[:2]
     if is_plain or math.isqrt(width) ** 2 != width:
         return True
     raise EigenfacesError(
@@ -135,16 +137,25 @@ class HeldReader(ArrayReader):
         return self.images.is_range_guessed
 
     def is_already(self, cutter: Cutter) -> bool:
-        return super().is_already(self._own(cutter))
+        return super().is_already(self._own(cutter)) and not self._needs_aligning(cutter)
 
     def read(self, span: slice, cutter: Cutter) -> Batch:
         batch = super().read(span, self._own(cutter))
         images = batch.images
-        if self.images.preparation.crop_faces:
+        if self.images.boxes is not None:
             made = {name: getattr(images, name) for name in ("pixels", "labels", "value_range")}
+            if not super().is_already(self._own(cutter)):
+                made["surroundings"] = None
             images = replace(self.images.select(span), **made)
+        if self._needs_aligning(cutter):
+            images = cutter.aligned(surrounded(images))
         label_type = self.images.label_type if self.labels is self.images.labels else None
         return batch._replace(images=replace(images, label_type=label_type))
 
     def _own(self, cutter: Cutter) -> Cutter:
-        return cutter.for_crops() if self.images.preparation.crop_faces else cutter
+        return cutter if self.images.boxes is None else replace(cutter, locate=None)
+
+    def _needs_aligning(self, cutter: Cutter) -> bool:
+        """Whether these are crops that the cutter would have aligned otherwise."""
+        is_other = cutter.preparation.aligner not in (None, self.images.preparation.aligner)
+        return self.images.boxes is not None and (is_other or cutter.options.align)

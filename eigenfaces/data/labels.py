@@ -1,15 +1,12 @@
-"""Telling each image's class from its path, a pattern, or a table."""
+"""Telling each image's class from its path, or from a pattern."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from pathlib import Path
 
-from eigenfaces.data.text.delimited import read_rows
+from eigenfaces.data.naming import IMAGE_SUFFIX, composed
 from eigenfaces.errors import EigenfacesError, some_of, warn
-
-IMAGE_SUFFIX = re.compile(r"\.(p[bgpn]m|png|jpe?g|jfif|gif|bmp|tiff?|webp|avif|hei[cf])$", re.I)
 
 _SPLIT_FOLDER = re.compile(r"(train|test|val|valid|dev|eval)(ing|ation)?([ _-]?(set|data))?", re.I)
 _NAMES_NOBODY = re.compile(
@@ -21,25 +18,25 @@ _LOOSER_RULES = (
     re.compile(r"([^_-]+)[_-].*"),
     re.compile(r"(.*\D)\d+"),
 )
-_NAME_HEADINGS = (
-    "name",
-    "file",
-    "filename",
-    "file name",
-    "file_name",
-    "path",
-    "image",
-    "photo",
-    "id",
+_PERSON_AND_PHOTO = re.compile(r"(\D*\d{1,6})[ _.-]\d{1,4}")
+_NUMBERED_PERSON = re.compile(r"(s|p|id|subject|person|user)[ _-]?\d+", re.I)
+_COLLECTION = re.compile(
+    r"(face|photo|image|img|picture|pic|people|person|known|gallery|reference|data|db|set|train"
+    r"|test|probe|quer|download|document|desktop|member|staff|team|student|employee|new|tmp|temp)"
+    r"(s|y|ies|ing|set|base)?",
+    re.I,
 )
-_LABEL_HEADINGS = ("label", "class", "person", "subject", "identity", "target", "category", "name")
 
 
 def matches(path: str, globs: Sequence[str]) -> bool:
     """Whether a glob matches the path, or any run of its folders and file name."""
-    parts = path.split("/") if globs else []
+    parts = composed(path).split("/") if globs else []
     runs = ["/".join(parts[a:b]) for b in range(len(parts) + 1) for a in range(b)]
-    return any(fnmatchcase(run, glob.rstrip("/")) for run in runs for glob in globs)
+    return any(fnmatchcase(run, glob) for glob in map(_as_in_names, globs) for run in runs)
+
+
+def _as_in_names(glob: str) -> str:
+    return composed(glob).replace("\\", "/").removeprefix("./").rstrip("/")
 
 
 def wrapper_of(paths: Sequence[str]) -> str:
@@ -55,24 +52,57 @@ def stem_of(path: str) -> str:
     return IMAGE_SUFFIX.sub("", path.rpartition("/")[2])
 
 
-def names_nobody(names: Sequence[str]) -> bool:
+def _names_nobody(stems: Sequence[str]) -> bool:
     """Whether the files are only numbered, as a camera names them."""
+    # In 007_1.png and face-8.1.png the first number is the label.
+    is_paired = all(map(_PERSON_AND_PHOTO.fullmatch, stems))
+    return all(map(_NAMES_NOBODY.fullmatch, stems)) and not is_paired
+
+
+def is_one_class(names: Sequence[str], folder: str, is_inner: bool = False) -> bool:
+    """Whether a lone folder, not the names of its files, says whom they show.
+
+    `Alan/beach.png` and `known/alan.png` have the same form, so only the words tell them apart.
+    `is_inner` is for a folder inside the source, where classes usually lie.
+    """
     stems = [stem_of(name) for name in names]
-    # In 007_1.png and 008_1.png the numbers are the labels.
-    pairs = [re.fullmatch(r"(\d{1,6})[ _.-]\d{1,4}", stem) for stem in stems]
-    return all(map(_NAMES_NOBODY.fullmatch, stems)) and not all(pairs)
+    if _names_nobody(stems):
+        return True
+    if _COLLECTION.fullmatch(re.split(r"[ _-]", folder)[-1]) or _from_file_names(names) != stems:
+        return False
+    are_proper_names = 2 * sum(stem[:1].isupper() for stem in stems) > len(stems)
+    if folder[:1].isupper() or _NUMBERED_PERSON.fullmatch(folder):
+        return is_inner or not are_proper_names
+    return is_inner and not are_proper_names
 
 
 def labels_from_paths(names: Sequence[str], folder: str) -> list[str]:
     """The class folder of each name or, where there are none, what the file names say."""
     in_folders = [name for name in names if "/" in name]
     if not in_folders:
-        return [folder] * len(names) if names_nobody(names) else _from_file_names(names)
+        return [folder] * len(names) if is_one_class(names, folder) else _from_file_names(names)
     if loose := [name for name in names if "/" not in name]:
         warn(f"outside the class folders, and so labelled by file name: {some_of(loose)}.")
     by_path = dict(zip(loose, _from_file_names(loose), strict=True))
     by_path.update(zip(in_folders, _from_folders(in_folders), strict=True))
     return [by_path[name] for name in names]
+
+
+def warn_of_doubtful_labels(labels: Sequence[str], names: Sequence[str]) -> None:
+    """Say so if labels give nothing to tell apart, or look like a wrong guess from file names."""
+    sizes, way_out = Counter(labels), "Give each class a folder, or use `labels=`."
+    if len(sizes) == 1:
+        warn(f"every image has the label {labels[0]!r}, so there is only one class. {way_out}")
+    elif 2 * list(sizes.values()).count(1) > len(sizes) and are_from_file_names(labels, names):
+        warn(
+            f"the labels were guessed from the file names, and most classes have one image: "
+            f"{some_of(list(sizes))}. If that is wrong: {way_out}"
+        )
+
+
+def are_from_file_names(labels: Sequence[str], names: Sequence[str]) -> bool:
+    pairs = zip(labels, names, strict=True)
+    return all("/" not in name and "#" not in name and name.startswith(own) for own, name in pairs)
 
 
 def _from_folders(names: Sequence[str]) -> list[str]:
@@ -121,7 +151,7 @@ def _from_file_names(names: Sequence[str]) -> list[str]:
 def labels_from_pattern(names: Sequence[str], pattern: str) -> list[str]:
     """The group `label`, or the first group, or the whole match: in the path or the file name."""
     try:
-        rule = re.compile(pattern)
+        rule = re.compile(composed(pattern))
     except re.error as error:
         raise EigenfacesError(f"`label_pattern=` is not a regular expression: {error}.") from error
     group = "label" if "label" in rule.groupindex else min(rule.groups, 1)
@@ -133,63 +163,3 @@ def labels_from_pattern(names: Sequence[str], pattern: str) -> list[str]:
             "Widen the pattern, or leave those out with `exclude=`."
         )
     return labels
-
-
-def labels_from_table(names: Sequence[str], path: Path, encoding: str | None) -> list[str]:
-    """From rows of a name and a label or, in a table of one column, from the order of the rows."""
-    rows = [cells for _, cells in read_rows(path, encoding)]
-    wide = [cells for cells in rows if sum(map(bool, cells)) > 1]
-    if len(wide) * 2 <= len(rows):
-        column = [next(filter(None, cells)) for cells in rows]
-        if any(map(IMAGE_SUFFIX.search, column)):
-            raise EigenfacesError(f"{path} lists file names, but no labels beside them.")
-        if len(column) == len(names) + 1 and column[0] not in column[1:]:
-            return column[1:]
-        if len(column) != len(names):
-            raise EigenfacesError(
-                f"{path} has {len(column):,} labels for {len(names):,} images. "
-                "Give one label a row, or two columns: name and label."
-            )
-        return column
-
-    name_at, label_at = _label_columns(wide[0])
-    # Every way of writing a name points to the labels of the rows that it could mean.
-    exact, by_ending = defaultdict(set), defaultdict(set)
-    for cells in wide:
-        if len(cells) > max(name_at, label_at) and cells[label_at]:
-            written = cells[name_at].replace("\\", "/")
-            exact[written].add(cells[label_at])
-            for ending in _endings(written):
-                by_ending[ending].add(cells[label_at])
-    labels = []
-    for name in names:
-        spellings = [
-            *_endings(name),
-            *_endings(IMAGE_SUFFIX.sub("", name)),
-            name.rpartition("#")[2],
-        ]
-        found = exact.get(name) or by_ending.get(name)
-        found = found or next((exact[key] for key in spellings if key in exact), set())
-        if len(found) != 1:
-            problem = f"the labels {some_of(sorted(found))}" if found else "no label"
-            raise EigenfacesError(
-                f"{path} gives {problem} for {name}. Give it one, or leave it out with `exclude=`."
-            )
-        labels.append(min(found))
-    return labels
-
-
-def _label_columns(first_row: list[str]) -> tuple[int, int]:
-    headings = [cell.casefold() for cell in first_row]
-    label_at = next((headings.index(word) for word in _LABEL_HEADINGS if word in headings), None)
-    names = [headings.index(word) for word in _NAME_HEADINGS if word in headings]
-    name_at = next((index for index in names if index != label_at), None)
-    if name_at is not None and label_at is not None:
-        return name_at, label_at
-    first, second, *_ = (index for index, cell in enumerate(first_row) if cell)
-    return first, second
-
-
-def _endings(path: str) -> list[str]:
-    parts = path.split("/")
-    return ["/".join(parts[start:]) for start in range(len(parts))]

@@ -9,6 +9,7 @@ ARCHIVE_MEMBERS = 1_000_000
 ARCHIVE_BYTES = 50_000_000_000
 # No deflate stream unpacks to more than this many times its own size.
 DEFLATE_RATIO = 1032
+SMALLER_OR_STREAMED = "Give a smaller `size=`; `fit` can also stream it."
 
 
 def require_held(name: object, claimed: int, held: int) -> None:
@@ -18,6 +19,11 @@ def require_held(name: object, claimed: int, held: int) -> None:
             f"{name} is cut short or damaged: its header claims {claimed:,} bytes, and the file "
             f"holds at most {max(held, 0):,}. Copy or download it again."
         )
+
+
+def require_image(name: object, pixels: int) -> None:
+    if pixels > IMAGE_PIXELS:
+        raise EigenfacesError(f"{name} has images over the limit of {IMAGE_PIXELS:,} pixels.")
 
 
 def require_memory(name: object, size: int, way_out: str) -> None:

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Iterator
 from typing import Any
 
+from eigenfaces.data.aligning import self_aligned
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.inmemory import Loadable, wrapped
 from eigenfaces.data.options import LoadOptions
@@ -47,6 +48,18 @@ def load_with(
     progress: Progress = silent,
 ) -> ImageSet:
     """`load`, with its options in one value. Images that need nothing done are returned as is."""
+    images = load_unaligned(source, options, preparation, progress)
+    is_learning = preparation is None and options is not None and options.align
+    return self_aligned(images, progress) if is_learning else images
+
+
+def load_unaligned(
+    source: Loadable,
+    options: LoadOptions | None = None,
+    preparation: Preparation | None = None,
+    progress: Progress = silent,
+) -> ImageSet:
+    """As `load_with`, but `align` learns nothing yet, and only keeps the faces' surroundings."""
     source, options = wrapped(source, options or LoadOptions(), preparation)
     if (
         isinstance(source, ImageSet)
@@ -54,7 +67,7 @@ def load_with(
         and preparation in (None, source.preparation)
     ):
         return source
-    with open_source(source, options, preparation, _HELD_BYTES_WHILE_LOADING) as opened:
+    with open_source(source, options, preparation, _HELD_BYTES_WHILE_LOADING, True) as opened:
         return opened.load(progress)
 
 

@@ -1,7 +1,8 @@
 """Labels as text, which is how they are kept and compared, and back in the type they had."""
 
+import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -13,32 +14,68 @@ Labels = Sequence[object] | Array
 """One for each image: text, numbers or truth values."""
 
 
+IMAGE_SUFFIX = re.compile(r"\.(p[bgpn]m|png|jpe?g|jfif|gif|bmp|tiff?|webp|avif|hei[cf])$", re.I)
+_SPELLED_OUT = re.compile(r"[-+]?(0|[1-9]\d{0,14})\.0*|[-+]?\d\.\d+[eE]\+\d\d|\+[1-9]\d{0,3}")
+
+
+def composed(text: str) -> str:
+    """Text in the one Unicode form that names are compared in. macOS stores accents apart."""
+    return unicodedata.normalize("NFC", text)
+
+
 def label_text(value: object) -> str:
     """A label stored as a number or as bytes, as text: 3.0 is `3`."""
     if isinstance(value, bytes):
-        return value.decode("utf-8", "backslashreplace")
+        value = value.decode("utf-8", "backslashreplace")
     is_whole = isinstance(value, float | np.floating) and float(value).is_integer()
-    return str(int(value)) if is_whole else str(value)  # type: ignore[call-overload]
+    return str(int(value)) if is_whole else composed(str(value))  # type: ignore[call-overload]
+
+
+def written_label(cell: str, place: object) -> str:
+    """A label in a text file: `6.0000` and `+6` are `6`, but `007` stays as it is."""
+    if cell in ("", "nan", "NaN"):
+        raise EigenfacesError(
+            f"{place} has {'NaN for a' if cell else 'an empty'} label. Name or drop that image."
+        )
+    return label_text(float(cell) if _SPELLED_OUT.fullmatch(cell) else cell)
+
+
+def label_vector(values: Array, name: object) -> Array:
+    """(n,) labels from a vector, a column, a row, or one-hot rows."""
+    values = np.atleast_1d(np.squeeze(values))
+    is_one_hot = values.ndim == 2 and values.dtype.kind in "biuf"
+    if is_one_hot and np.isin(values, (0, 1)).all() and (values.sum(axis=1) == 1).all():
+        return np.asarray(values.argmax(axis=1))
+    if values.ndim != 1:
+        raise EigenfacesError(
+            f"{name} must hold one value, or one one-hot row, for each image; got shape "
+            f"{values.shape}."
+        )
+    if values.dtype.kind == "f" and np.isnan(values).any():
+        row = int(np.argmax(np.isnan(values)))
+        raise EigenfacesError(
+            f"label {row} (counted from 0) of {name} is NaN. Name or drop that image."
+        )
+    return values
 
 
 def given_labels(labels: Any) -> tuple[tuple[str, ...], str | None]:
     """Labels from Python as text, and the name of their NumPy type unless they are text."""
     values = np.asarray(labels if hasattr(labels, "__array__") else _listed(labels))
     if values.dtype == object:
+        # pandas marks a missing text label by None or NaN.
+        if missing := [
+            at for at, value in enumerate(values.flat) if value is None or value != value
+        ]:
+            raise EigenfacesError(f"label {missing[0]} (counted from 0) is NaN or None.")
         values = np.array(values.tolist())
-    if values.shape[1:] == (1,):
-        values = values[:, 0]
-    if values.ndim != 1:
-        raise EigenfacesError(f"labels are one value for each image; got shape {values.shape}.")
-    if values.dtype.kind == "f" and np.isnan(values).any():
-        row = int(np.argmax(np.isnan(values)))
-        raise EigenfacesError(f"label {row} (counted from 0) is NaN. Name or drop that image.")
+    values = label_vector(values, "the labels")
     label_type = values.dtype.name if values.dtype.kind in "biuf" else None
     return tuple(map(label_text, values)), label_type
 
 
 def _listed(labels: Any) -> list[object]:
-    if isinstance(labels, str) or not isinstance(labels, Iterable):
+    if not isinstance(labels, Iterable):
         raise EigenfacesError(f"labels are one value for each image; got {labels!r}.")
     return list(labels)
 
@@ -55,13 +92,15 @@ def typed_labels(labels: Sequence[str], label_type: str | None) -> Array:
     return values if list(map(label_text, values)) == list(labels) else texts
 
 
-def warn_of_look_alikes(labels: Iterable[str]) -> None:
+def warn_of_look_alikes(labels: Iterable[str], new: Set[str] | None = None) -> None:
+    """Of all that look alike, or only of those like one of the `new`."""
     groups: dict[str, list[str]] = {}
     for label in sorted(set(labels)):
         plain = unicodedata.normalize("NFKC", label).strip().removesuffix(".")
         # In a set of letters, `a` and `A` are meant to differ.
         groups.setdefault(plain.casefold() if len(plain) > 1 else plain, []).append(label)
-    if alike := [" and ".join(map(repr, group)) for group in groups.values() if len(group) > 1]:
+    several = (own for own in groups.values() if len(own) > 1 and (new is None or new & set(own)))
+    if alike := [" and ".join(map(repr, group)) for group in several]:
         warn(
             "labels that differ only in case, a final point or how a letter is stored are "
             f"separate classes: {some_of(alike)}. If they are one, spell them alike."

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from eigenfaces.data.preparation import Size
+from eigenfaces.data.preparation import Size, parse_box
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.support.files import PathLike
 
@@ -28,6 +28,9 @@ class LoadOptions:
         every_face: keep all the faces of a photo.
         invert: take the negative of each image.
         transpose: mirror each image in its diagonal.
+        box: where the face lies in every photo, as X, Y, width and height in pixels.
+        eyes: a table of each photo's name and pupils, by which the face is cut out upright.
+        align: refine each face's place, size and tilt, by learning from the training photos.
     """
 
     size: str | Size | None = None
@@ -43,6 +46,9 @@ class LoadOptions:
     every_face: bool = False
     invert: bool = False
     transpose: bool = False
+    box: str | Sequence[float] | None = None
+    eyes: PathLike | None = None
+    align: bool = False
 
     def __post_init__(self) -> None:
         globs = (self.exclude,) if isinstance(self.exclude, str | os.PathLike) else self.exclude
@@ -52,10 +58,14 @@ class LoadOptions:
                 "`labels=` names a file. Give labels that are in memory together with their "
                 "images, as the pair (images, labels)."
             )
+        if self.box is not None:
+            object.__setattr__(self, "box", parse_box(self.box))
+        if self.crop_faces + (self.box is not None) + (self.eyes is not None) > 1:
+            raise EigenfacesError("give only one of `crop_faces=True`, `box=` and `eyes=`.")
 
     def for_strangers(self) -> "LoadOptions":
-        """The same, without the labels that were given for the source."""
-        return replace(self, labels=None, label_pattern=None)
+        """The same, without what describes the source's own images, or is learned from them."""
+        return replace(self, labels=None, label_pattern=None, eyes=None, align=False)
 
 
 def with_shape(options: LoadOptions | None, shape: str | Size | None) -> LoadOptions:

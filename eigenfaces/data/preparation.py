@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -13,8 +14,13 @@ from eigenfaces.data.levels import EIGHT_BIT, ValueRange, rescaled
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.support.arrays import Array
 
+if TYPE_CHECKING:
+    from eigenfaces.data.faces.align import Aligner
+
 Size = tuple[int, int]
 """Width and height."""
+PixelBox = tuple[float, float, float, float]
+"""Left, top, width and height."""
 
 LONGEST_WORKING_SIDE = 320
 FACE_SIZE: Size = (96, 96)
@@ -33,13 +39,18 @@ class Box(NamedTuple):
 
 @dataclass(frozen=True)
 class Preparation:
-    """What was done to the training images, and so is done to every later one."""
+    """What was done to the training images, and so is done to every later one.
+
+    The face is found by the detector if `crop_faces`, or lies in `box`. The `aligner` refines that.
+    """
 
     width: int
     height: int
     color: bool = False
     crop_faces: bool = False
     value_range: ValueRange = EIGHT_BIT
+    box: PixelBox | None = None
+    aligner: "Aligner | None" = None
 
     @property
     def size(self) -> Size:
@@ -50,25 +61,34 @@ class Preparation:
         """The shape of one image's array."""
         return (self.height, self.width, 3) if self.color else (self.height, self.width)
 
-    def apply(self, picture: Array, value_range: ValueRange, box: Box | None = None) -> Array:
-        """One (h, w) or (h, w, 3) picture, or its part in `box`, as an array of `shape`."""
-        if not self.color:
-            picture = grey(picture) if picture.ndim == 3 else picture
-        if box is not None:
-            height, width = picture.shape[:2]
-            left, top, right, bottom = np.rint(np.multiply(box, [width, height] * 2)).astype(int)
-            # Where the box reaches past the photo, the edge is repeated.
-            rows = np.arange(top, max(bottom, top + 1))
-            columns = np.arange(left, max(right, left + 1))
-            picture = picture.take(rows, 0, mode="clip").take(columns, 1, mode="clip")
-        picture = fitted(picture, self.size)
+    @property
+    def places_faces(self) -> bool:
+        """Whether an image is a part of its photo."""
+        return self.crop_faces or self.box is not None or self.aligner is not None
+
+    def finish(self, picture: Array, value_range: ValueRange) -> Array:
+        """A picture that has its size already, in this colour mode and value range."""
         if self.color and picture.ndim == 2:
             picture = np.dstack([picture] * 3)
         return rescaled(picture, value_range, self.value_range)
 
+    def apply(self, picture: Array, value_range: ValueRange) -> Array:
+        """One whole (h, w) or (h, w, 3) picture as an array of `shape`."""
+        return self.finish(fitted(self.decoloured(picture), self.size), value_range)
+
+    def decoloured(self, picture: Array) -> Array:
+        """The picture in grey, unless colour is kept."""
+        return grey(picture) if picture.ndim == 3 and not self.color else picture
+
+    def summary(self) -> dict[str, Any]:
+        """The fields as JSON, with the number of photos that taught the aligner in its place."""
+        plain = {name: value for name, value in vars(self).items() if name != "aligner"}
+        return {**plain, "aligned_on": self.aligner and self.aligner.learned_from}
+
     def __str__(self) -> str:
-        faces = " face crops" if self.crop_faces else ""
-        return f"{size_text(self.size)} {'colour' if self.color else 'grey'}{faces}"
+        faces = " face crops" if self.crop_faces or self.box else ""
+        aligned = ", aligned" if self.aligner else ""
+        return f"{size_text(self.size)} {'colour' if self.color else 'grey'}{faces}{aligned}"
 
 
 def grey(picture: Array) -> Array:
@@ -83,14 +103,22 @@ def fitted(picture: Array, size: Size) -> Array:
     """Scale a picture to cover `size` and trim the overhang evenly, so that nothing distorts."""
     if picture.shape[1::-1] == size:
         return picture
+    return through_pillow(lambda image: ImageOps.fit(image, size), picture)
+
+
+def resized(picture: Array, size: Size) -> Array:
+    """A picture stretched to `size`."""
+    return through_pillow(lambda image: image.resize(size), picture)
+
+
+def through_pillow(change: Callable[[Image.Image], Image.Image], picture: Array) -> Array:
+    """Pillow has no colour images of floats, so those go a plane at a time."""
     if picture.dtype == np.uint8:
-        return np.asarray(ImageOps.fit(Image.fromarray(picture), size))
+        return np.asarray(change(Image.fromarray(picture)))
     if picture.ndim == 3:
-        return np.dstack([fitted(picture[..., channel], size) for channel in range(3)])
+        return np.dstack([through_pillow(change, plane) for plane in np.moveaxis(picture, 2, 0)])
     levels = picture.astype(np.float32)
-    resized = np.asarray(ImageOps.fit(Image.fromarray(levels), size))
-    clipped: Array = resized.clip(levels.min(), levels.max())
-    return clipped
+    return np.asarray(np.asarray(change(Image.fromarray(levels))).clip(levels.min(), levels.max()))
 
 
 def commonest(sizes: Counter[Size]) -> Size:
@@ -118,3 +146,17 @@ def parse_size(size: str | Size, name: str = "size") -> Size:
             f"pixels; got {size!r}."
         )
     return int(match[1]), int(match[2])
+
+
+def parse_box(box: str | Sequence[float]) -> PixelBox:
+    """`65,70,120,120`, or those four numbers."""
+    try:
+        left, top, width, height = map(float, box.split(",") if isinstance(box, str) else box)
+    except (TypeError, ValueError):
+        left = top = width = height = 0
+    is_sane = min(width, height) >= 1 and width * height <= limits.IMAGE_PIXELS
+    if not (is_sane and np.isfinite([left, top, width, height]).all()):
+        raise EigenfacesError(
+            f"`box=` is X,Y,W,H in pixels from the top left, such as 65,70,120,120; got {box!r}."
+        )
+    return left, top, width, height

@@ -8,9 +8,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from eigenfaces.data.cutting import Batch, Cut, Cutter
-from eigenfaces.data.formats.containers import READ_ERRORS, Member
-from eigenfaces.data.formats.decode import Unreadable, decode, page_sizes, quiet_pillow
+from eigenfaces.data.faces.locating import Photo
+from eigenfaces.data.formats.containers import Member
+from eigenfaces.data.formats.decode import decode, page_sizes, quiet_pillow
 from eigenfaces.data.formats.layout import Stack
+from eigenfaces.data.formats.packing import READ_ERRORS
+from eigenfaces.data.formats.pictures import Unreadable
 from eigenfaces.data.imageset import ImageSet, Skipped
 from eigenfaces.data.levels import EIGHT_BIT, ValueRange, infer_range, is_another_scale
 from eigenfaces.data.naming import label_text
@@ -49,6 +52,7 @@ class FileReader:
     names: Sequence[str]
     labels: Sequence[str]
     refused: Sequence[Skipped] = ()
+    known_sizes: Counter[Size] | None = None
     value_range: ValueRange = field(default=EIGHT_BIT, init=False)
 
     def __len__(self) -> int:
@@ -57,6 +61,11 @@ class FileReader:
     def all_names(self) -> Sequence[str]:
         return self.names
 
+    def part(self, span: slice) -> "FileReader":
+        """A reader of some of the files. The first part keeps those that were refused."""
+        columns = self.members[span], self.names[span], self.labels[span]
+        return FileReader(*columns, () if span.start else self.refused, self.sizes)
+
     @cached_property
     def is_sequential(self) -> bool:
         return any(member.position is not None for member in self.members)
@@ -64,6 +73,8 @@ class FileReader:
     @cached_property
     def sizes(self) -> Counter[Size]:
         """How common each size is: in a random sample if that shows only one, else in all."""
+        if self.known_sizes is not None:
+            return self.known_sizes
         order = random.Random(0).sample(range(len(self)), len(self))
         sample = self._sizes(order[:_SIZE_SAMPLE])
         if len(sample) == 1 and sample.total() == _SIZE_SAMPLE:
@@ -81,7 +92,7 @@ class FileReader:
     def read(self, span: slice, cutter: Cutter) -> Batch:
         indices = self._in_stored_order(range(len(self))[span])
         large = max((width * height for width, height in self.sizes), default=0)
-        worth_threads = cutter.finds_faces or large > _PIXELS_WORTH_THREADS
+        worth_threads = cutter.locate is not None or large > _PIXELS_WORTH_THREADS
         with quiet_pillow():
             if worth_threads and not self.is_sequential:
                 outcomes = map_threads(lambda index: self._read_file(index, cutter), indices)
@@ -105,7 +116,8 @@ class FileReader:
             outcome
             for number, (picture, size) in enumerate(pages, 1)
             for outcome in cutter.cut(
-                name if len(pages) == 1 else f"{name}#{number}", label, picture, EIGHT_BIT, size
+                Photo(name if len(pages) == 1 else f"{name}#{number}", picture, EIGHT_BIT, size),
+                label,
             )
         ]
 
@@ -127,6 +139,14 @@ class ArrayReader:
         if self.stack.names is not None:
             return self.stack.names[span]
         return [f"{self.name}#{row}" for row in range(len(self))[span]]
+
+    def part(self, span: slice) -> "ArrayReader":
+        """A reader of some of the rows, which keep their names and the whole's value range."""
+        rows, names, labels = self.stack.rows[span], self.all_names(span), self.labels
+        stack = replace(
+            self.stack, rows=rows, labels=None, value_range=self.value_range, names=names
+        )
+        return ArrayReader(stack, self.name, None if labels is None else labels[span])
 
     @property
     def sizes(self) -> Counter[Size]:
@@ -165,7 +185,9 @@ class ArrayReader:
             )
         else:
             outcomes = (
-                cutter.cut(name, labels[row] if labels else None, pictures[row], value_range, size)
+                cutter.cut(
+                    Photo(name, pictures[row], value_range, size), labels[row] if labels else None
+                )
                 for row, name in enumerate(names)
             )
             batch = cutter.batch(outcomes, labelled=labels is not None)

@@ -1,16 +1,19 @@
 """An open source, read batch by batch."""
 
 import math
+import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from eigenfaces.data import limits
 from eigenfaces.data.cutting import Cutter
 from eigenfaces.data.findings import Findings
+from eigenfaces.data.formats.spool import BLOCK_BYTES, Spool
 from eigenfaces.data.imageset import ImageSet, Skipped, joined
 from eigenfaces.data.inmemory import HeldReader, Loadable, wrapped
 from eigenfaces.data.labels import matches
@@ -22,19 +25,22 @@ from eigenfaces.data.preparation import (
     LONGEST_WORKING_SIDE,
     Preparation,
     commonest,
+    parse_box,
     parse_size,
     size_text,
     within,
 )
 from eigenfaces.data.readers import ArrayReader, FileReader
-from eigenfaces.data.spool import BLOCK_BYTES, Spool
 from eigenfaces.errors import EigenfacesError, warn
 from eigenfaces.support.arrays import Array, DiskMatrix, spans
+from eigenfaces.support.files import PathLike
 from eigenfaces.support.progress import Progress, silent
 
 HELD_BYTES = 100_000_000
 _MOST_PER_BATCH = 4096
 _PHOTOS_PER_BATCH = 16
+# The surroundings, and the crops before and after.
+_COPIES_TO_ALIGN = 5
 
 
 @dataclass(frozen=True)
@@ -49,9 +55,9 @@ class Source:
     stack: ExitStack
     findings: Findings = field(default_factory=Findings)
 
-    @property
+    @cached_property
     def cutter(self) -> Cutter:
-        return Cutter(self.preparation, self.options)
+        return Cutter.of(self.preparation, self.options)
 
     def batches(self, progress: Progress = silent) -> Iterator[ImageSet]:
         """Read the images once, a few megabytes at a time, then warn of what was odd."""
@@ -99,15 +105,37 @@ class Source:
     def load(self, progress: Progress = silent) -> ImageSet:
         """All the images, in memory."""
         width = math.prod(self.preparation.shape)
-        way_out = "Give a smaller `size=`; `fit` can also stream it."
-        limits.require_memory(self.name, len(self.reader) * width, way_out)
-        spool, parts = Spool(width, math.inf, self.stack), []
+        copies = _COPIES_TO_ALIGN if self.options.align else 1
+        limits.require_memory(
+            self.name, len(self.reader) * width * copies, limits.SMALLER_OR_STREAMED
+        )
+        return self.load_up_to(math.inf, progress)[0]
+
+    def load_up_to(
+        self, most_bytes: float, progress: Progress = silent
+    ) -> tuple[ImageSet, DiskMatrix | None]:
+        """All the images. Pixels beyond `most_bytes` stay on disk, and the set's own are blank."""
+        shape = self.preparation.shape
+        spool, parts = Spool(math.prod(shape), most_bytes, self.stack), []
         for batch in self.batches(progress):
             spool.append(batch.matrix)
             parts.append(replace(batch, pixels=np.empty((len(batch), 1, 1), np.uint8)))
-        pixels = np.asarray(spool.rows()).reshape(-1, *self.preparation.shape)
+        rows, on_disk = spool.rows(), None
+        if isinstance(rows, DiskMatrix):
+            pixels, on_disk = np.broadcast_to(np.zeros((), rows.dtype), (len(rows), *shape)), rows
+        else:
+            pixels = rows.reshape(-1, *shape)
         nothing = self.cutter.batch([], labelled=True).images
-        return replace(joined(parts or [nothing], pixels), skipped=tuple(self.findings.skipped))
+        images = joined(parts or [nothing], pixels)
+        return replace(images, skipped=tuple(self.findings.skipped)), on_disk
+
+    def only(self, entries: Sequence[int]) -> "Source":
+        """The source of just some of its files. An array is read whole."""
+        if not isinstance(self.reader, FileReader):
+            return self
+        columns = self.reader.members, self.reader.names, self.reader.labels
+        members, names, labels = ([column[at] for at in entries] for column in columns)
+        return replace(self, reader=FileReader(members, names, labels))  # type: ignore[arg-type]
 
     def rows(self, progress: Progress = silent) -> Array | DiskMatrix:
         """One image a row: in memory if they fit the budget, else on disk while this is open."""
@@ -130,10 +158,14 @@ def _choose_preparation(reader: Reader, options: LoadOptions) -> Preparation:
     made = reader.images.preparation if isinstance(reader, HeldReader) else None
     if made is not None and options == LoadOptions():
         return made
-    is_cut = made is not None and made.crop_faces
+    cut = made if isinstance(reader, HeldReader) and reader.images.boxes is not None else None
+    finds_faces = options.crop_faces or options.eyes is not None
+    box = None if options.box is None else parse_box(options.box)
     if options.size is not None:
         size = parse_size(options.size)
-    elif (options.crop_faces and not is_cut) or not reader.sizes:
+    elif box and not cut:
+        size = within((round(box[2]), round(box[3])), LONGEST_WORKING_SIDE)
+    elif (finds_faces and not cut) or not reader.sizes:
         size = FACE_SIZE
     else:
         width, height = commonest(reader.sizes)
@@ -144,7 +176,10 @@ def _choose_preparation(reader: Reader, options: LoadOptions) -> Preparation:
                 f"images of {size_text(full)} are scaled down to {size_text(size)}. `size=` "
                 "chooses another size, and `crop_faces=True` keeps only the faces of photos."
             )
-    return Preparation(*size, options.color, options.crop_faces or is_cut, reader.value_range)
+    if cut:
+        finds_faces, box = cut.crop_faces, cut.box
+    aligner = cut.aligner if cut and not options.align else None
+    return Preparation(*size, options.color, finds_faces, reader.value_range, box, aligner)
 
 
 @contextmanager
@@ -153,14 +188,17 @@ def open_source(
     options: LoadOptions | None = None,
     preparation: Preparation | None = None,
     memory_bytes: float = HELD_BYTES,
+    will_load: bool = False,
 ) -> Iterator[Source]:
     """Open a source for reading in batches, holding no more than about `memory_bytes` of it.
 
-    A `preparation` takes the place of the options `size`, `color` and `crop_faces`.
+    A `preparation` takes the place of the options `size`, `color` and `crop_faces`. With
+    `will_load`, an array too large for memory is refused before any of it is read.
     """
     source, options = wrapped(source, options or LoadOptions(), preparation)
+    is_loaded_whole = will_load and preparation is None and options.size is None
     with ExitStack() as stack:
-        reader = open_reader(source, options, memory_bytes, stack)
+        reader = open_reader(source, options, memory_bytes, stack, is_loaded_whole)
         name = "the image set" if isinstance(source, ImageSet) else str(source)
         preparation = preparation or _choose_preparation(reader, options)
         if (
@@ -171,3 +209,12 @@ def open_source(
             wanted = "{:g} to {:g}".format(*preparation.value_range)
             warn(f"the values of {name} run from {found}, and are rescaled to run from {wanted}.")
         yield Source(name, reader, preparation, options, memory_bytes, stack)
+
+
+@contextmanager
+def open_listing(source: PathLike, options: LoadOptions | None = None) -> Iterator[Reader]:
+    """A source's reader, for its names and files. Its warnings are left to the real reading."""
+    with ExitStack() as stack:
+        with warnings.catch_warnings(action="ignore"):
+            reader = open_reader(source, options or LoadOptions(), HELD_BYTES, stack)
+        yield reader

@@ -1,34 +1,45 @@
-"""Running recipes through a protocol. Everything learned is learned inside the split."""
+"""Running methods through a protocol. Everything learned is learned inside the split."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces.data.classes import classes_of, natural_key
+from eigenfaces.data.aligning import aligned, aligner_of
 from eigenfaces.data.fingerprints import identical_groups
-from eigenfaces.data.imageset import NO_FACE, ImageSet, joined, require_strangers
+from eigenfaces.data.imageset import ImageSet, joined, require_strangers
 from eigenfaces.data.inmemory import Loadable
-from eigenfaces.data.loading import load_with
-from eigenfaces.data.options import LoadOptions
-from eigenfaces.errors import EigenfacesError, counted, some_of, warn
-from eigenfaces.evaluation.protocols import DEFAULT_PROTOCOL, REPEATS, Split, splits
-from eigenfaces.evaluation.results import STRANGER, Experiment, Result, Trials
-from eigenfaces.recognition.choice import choose
+from eigenfaces.data.labels import warn_of_doubtful_labels
+from eigenfaces.data.loading import load_unaligned
+from eigenfaces.data.options import LoadOptions, with_shape
+from eigenfaces.data.preparation import Size
+from eigenfaces.errors import EigenfacesError, NoVariationError, counted, some_of, warn
+from eigenfaces.evaluation.comparison import Experiment
+from eigenfaces.evaluation.damage import Damage, parse_damages
+from eigenfaces.evaluation.entrants import Entrant, Fits, Methods, entrants_of
+from eigenfaces.evaluation.outsiders import Outsider
+from eigenfaces.evaluation.plans import STRANGER_LABEL, TEST_SET, Plan, make_plans
+from eigenfaces.evaluation.protocols import DEFAULT_PROTOCOL, REPEATS, Split
+from eigenfaces.evaluation.results import STRANGER, Result, Trials
+from eigenfaces.evaluation.scoring import Fitted
+from eigenfaces.pca.fit import fit_pca
+from eigenfaces.recognition import orientation
 from eigenfaces.recognition.features import Features
-from eigenfaces.recognition.recipe import Recipe, as_recipe
-from eigenfaces.recognition.recognizer import Recognizer
+from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.support.arrays import Array, flattened
 from eigenfaces.support.progress import Progress, silent
 
-_MANY_SPLITS, _FEW_IMAGES = 8, 700
 _BORDER_SHARE = 0.1
-_STRANGER_LABEL = "(stranger)"
+_BASIS_KEPT = 8
+_IMAGES_TO_JUDGE_A_TEST_SET_BY = 300
 
 
 def evaluate(
     source: Loadable,
-    methods: str | Recipe | Sequence[str | Recipe] = "auto",
+    methods: Methods = "auto",
     protocol: str | None = None,
     *,
     test: Loadable | None = None,
@@ -39,134 +50,149 @@ def evaluate(
     seed: int = 0,
     options: LoadOptions | None = None,
     progress: Progress = silent,
+    degrade: str | Sequence[str] | None = None,
+    test_options: LoadOptions | None = None,
+    shape: str | Size | None = None,
 ) -> Experiment:
     """Train and test each method on the same splits.
 
+    There is a result for each method, protocol and level of damage, in that order.
+
     Args:
-        methods: names of methods, or `Recipe`s.
+        methods: names, `Recipe`s or scikit-learn estimators; or a mapping from titles to those.
         protocol: `first:N` or `random:N` images of each class train, `kfold:K` (the default,
-            with 5), `loo`, or `train:GLOB,GLOB` for the images whose names match.
+            with 5), `loo`, `train:GLOB,GLOB` for the images whose names match, or `splits:FILE`.
+            `random:1,2,3` is three protocols.
         test: in place of a protocol, train on all of `source` and test on this.
         strangers: images of people who are not enrolled, for an open-set test.
         open_set: make strangers of the last so many classes.
         control: also score the images' borders alone, which shows if backgrounds give the answer.
         repeats: of `random:N`.
+        degrade: damage to the probes, such as `noise:0,10,20`.
+        test_options: for reading `test`, where they differ from `options`.
+
+    >>> evaluate("digits", {"plain": Recipe("eigenfaces", 30)}, "first:90")
+    Experiment(first:90: plain 95.9%)
     """
-    recipes = [as_recipe(m) for m in ([methods] if isinstance(methods, str | Recipe) else methods)]
+    entrants, options = entrants_of(methods), with_shape(options, shape)
+    damages: Sequence[Damage | None] = parse_damages(degrade) if degrade else [None]
     if test is not None and protocol is not None:
         raise EigenfacesError("give a protocol or a test set, not both.")
-    if not recipes:
-        raise EigenfacesError("give at least one method.")
-    parts = [load_with(source, options, progress=progress)]
-    preparation = parts[0].preparation
+    first = load_unaligned(source, options, progress=progress)
+    warn_of_doubtful_labels(first.require_labels(), first.names)
+    parts = [first]
     if test is not None:
-        parts.append(load_with(test, options, preparation, progress))
+        parts.append(_like(first, test, test_options or options, progress))
+        _check_test_set(*parts)
     if strangers is not None:
-        unlabelled = options and replace(options, labels=None, label_pattern=None)
-        others = load_with(strangers, unlabelled, preparation, progress)
-        require_strangers(others, parts[0].require_labels())
-        parts.append(replace(others, labels=(_STRANGER_LABEL,) * len(others)))
-    images = joined(parts) if len(parts) > 1 else parts[0]
-    protocol = None if test is not None else protocol or DEFAULT_PROTOCOL
-    plan, misses = _plan(images, parts[0], protocol, open_set, repeats, seed)
+        others = _like(first, strangers, options.for_strangers(), progress)
+        require_strangers(others, first.require_labels())
+        parts.append(replace(others, labels=(STRANGER_LABEL,) * len(others)))
+    images = joined(parts) if len(parts) > 1 else first
 
-    features = Features.of(images, progress if len(plan) == 1 else silent)
-    results = tuple(_run(features, recipe, plan, misses, progress) for recipe in recipes)
+    protocol = None if test is not None else protocol or DEFAULT_PROTOCOL
+    plans = make_plans(images, first, protocol, open_set, repeats, seed)
+    results = _run(images, entrants, plans, damages, seed, progress)
     settings = {
-        "protocol": protocol or "test set",
-        "splits": len(plan),
+        "protocol": protocol or TEST_SET,
+        "splits": len(plans[0].splits),
         "seed": seed,
         "open_set": open_set,
         "images": len(images),
         "preparation": str(images.preparation),
+        "aligned": images.surroundings is not None,
     }
-    border = _control(images, plan, misses, max(r.accuracy for r in results)) if control else None
-    return Experiment(settings, results, border, _leaks(images, plan))
+    border = _control(images, plans[-1], max(r.accuracy for r in results)) if control else None
+    leaks = _leaks(images, [split for plan in plans for split in plan.splits])
+    return Experiment(settings, results, border, leaks, tuple(plans))
 
 
-def _plan(
-    images: ImageSet, first: ImageSet, protocol: str | None, open_set: int, repeats: int, seed: int
-) -> tuple[list[Split], int]:
-    """The splits, and how many of their tests are lost to photos in which no face was found."""
-    # Missed photos keep their places, or `first:7` would train on someone's eighth.
-    missed = [file for file in images.skipped if file.reason == NO_FACE]
-    labels = [*images.require_labels(), *(file.label or "" for file in missed)]
-    names = [*images.names, *(file.name for file in missed)]
-    order = np.arange(len(names))
-    if missed:
-        order = np.array(sorted(order, key=lambda index: natural_key(names[index])))
-    classes = classes_of(first.require_labels())[0]
-    if not 0 <= open_set < len(classes):
-        raise EigenfacesError(
-            f"open_set must leave some of the {len(classes)} classes enrolled; got {open_set}."
-        )
-    enrolled = set(classes[: len(classes) - open_set])
-    is_stranger = np.array([label not in enrolled for label in labels])
-    if protocol is None:
-        is_first = np.arange(len(labels)) < len(first)
-        missed_in_first = sum(file.reason == NO_FACE for file in first.skipped)
-        is_first[len(images) : len(images) + missed_in_first] = True
-        whole = [
-            Split(np.flatnonzero(is_first & ~is_stranger), np.flatnonzero(~is_first | is_stranger))
-        ]
-    else:
-        ordered = splits(
-            protocol,
-            [labels[i] for i in order],
-            [names[i] for i in order],
-            is_stranger[order],
-            repeats,
-            seed,
-        )
-        whole = [Split(order[split.train], order[split.test]) for split in ordered]
-    misses = sum(
-        int(np.sum(~is_stranger[split.test[split.test >= len(images)]])) for split in whole
-    )
-    plan = [
-        Split(split.train[split.train < len(images)], split.test[split.test < len(images)])
-        for split in whole
-    ]
-    plan = [split for split in plan if len(split.test) and len(split.train)]
-    _check_test_labels(labels, plan, {*classes[len(enrolled) :], _STRANGER_LABEL})
-    return plan, misses
+def _like(first: ImageSet, source: Loadable, options: LoadOptions, progress: Progress) -> ImageSet:
+    """Another source, prepared as the first, and with its surroundings if that has them."""
+    if first.surroundings is None:
+        return load_unaligned(source, replace(options, align=False), first.preparation, progress)
+    unaligned = replace(first.preparation, aligner=None)
+    return load_unaligned(source, replace(options, align=True), unaligned, progress)
 
 
-def _check_test_labels(
-    labels: Sequence[str], plan: Sequence[Split], meant_as_strangers: set[str]
-) -> None:
-    trained = {labels[index] for split in plan[:2] for index in split.train}
-    tested = {labels[index] for split in plan for index in split.test}
-    unknown = sorted(tested - trained - meant_as_strangers, key=natural_key)
-    if not tested & trained:
-        raise EigenfacesError(
-            "no test image has a label that was trained on: the tests have "
-            f"{some_of(unknown) or 'none'}, "
-            f"and the training images {some_of(sorted(trained, key=natural_key)) or 'none'}."
-        )
-    if unknown:
-        warn(f"never trained on, and so counted as strangers, not as mistakes: {some_of(unknown)}.")
+def _check_test_set(training: ImageSet, probes: ImageSet) -> None:
+    sample = training.select(training.spread(_IMAGES_TO_JUDGE_A_TEST_SET_BY))
+    with suppress(NoVariationError):
+        space = fit_pca(sample.matrix, max_components=orientation.MOST_COMPONENTS)
+        orientation.warn_if_misread(space, probes, "test_")
+
+
+class _Outcome(NamedTuple):
+    """Of one method in one split, at one level of damage."""
+
+    chosen: Recipe | Outsider
+    has_scores: bool
+    columns: tuple[Array, ...]
 
 
 def _run(
-    features: Features, recipe: Recipe, plan: Sequence[Split], misses: int, progress: Progress
-) -> Result:
-    is_repetitive = len(plan) >= _MANY_SPLITS and len(features) <= _FEW_IMAGES
-    if is_repetitive and recipe.method in ("auto", "local"):
-        features = features.shortened(recipe.lighting)
-    chosen, columns = [], []
-    for number, split in enumerate(plan):
-        progress(f"Evaluating {recipe}", number, len(plan))
-        training, probes = features.select(split.train), features.select(split.test)
-        chosen.append(choose(training, recipe).recipe)
-        recognizer = Recognizer.fit(training, chosen[-1])
-        columns.append((np.full(len(probes), number), *_test(recognizer, probes, split)))
-    trials = Trials(*(np.concatenate(column) for column in zip(*columns, strict=True)))
-    return Result(recipe, tuple(chosen), trials, features.images, misses)
+    images: ImageSet,
+    entrants: Sequence[Entrant],
+    plans: Sequence[Plan],
+    damages: Sequence[Damage | None],
+    seed: int,
+    progress: Progress,
+) -> tuple[Result, ...]:
+    rounds = [
+        (at, n, split) for at, plan in enumerate(plans) for n, split in enumerate(plan.splits)
+    ]
+    inner = progress if len(rounds) == 1 else silent
+
+    def versions(whole: ImageSet) -> list[Features]:
+        """The images as they are, and at each level of damage."""
+        clean = Features.of(whole, inner)
+        damaged = (own.done_to(whole, seed) if own else whole for own in damages)
+        return [clean, *(clean if own is whole else Features.of(own, inner) for own in damaged)]
+
+    outcomes: dict[tuple[int, int, int], list[_Outcome]] = defaultdict(list)
+    shown, bases = versions(images), {}
+    for done, (at, number, split) in enumerate(rounds):
+        progress("Evaluating", done, len(rounds))
+        clean, *tested = shown
+        if images.surroundings is not None:
+            aligner = aligner_of(images.select(split.train), inner)
+            clean, *tested = versions(aligned(images, aligner, inner))
+        fits = Fits(
+            clean.select(split.train), entrants, f"split {number + 1} of {plans[at].protocol}"
+        )
+        probes = [version.select(split.test) for version in tested]
+        for who, entrant in enumerate(entrants):
+            fitted = fits.of(entrant)
+            if not number and fitted.recognizer is not None:
+                bases[who, at] = fitted.recognizer.basis_images(images.preparation, _BASIS_KEPT)
+            for level, own in enumerate(probes):
+                columns = np.full(len(own), number), *_test(fitted, own, split)
+                outcomes[who, at, level].append(_Outcome(fitted.recipe, fitted.has_scores, columns))
+
+    def result(who: int, at: int, level: int) -> Result:
+        chosen, has_scores, columns = zip(*outcomes[who, at, level], strict=True)
+        trials = Trials(*map(np.concatenate, zip(*columns, strict=True)))
+        damage = damages[level]
+        return Result(
+            entrants[who].recipe,
+            chosen,
+            trials,
+            images,
+            plans[at].misses,
+            title=entrants[who].title,
+            protocol=plans[at].protocol,
+            degrade=None if damage is None else str(damage),
+            has_scores=all(has_scores),
+            probes=shown[1 + level].images,
+            basis=bases.get((who, at)),
+        )
+
+    return tuple(result(*key) for key in sorted(outcomes))
 
 
-def _test(recognizer: Recognizer, probes: Features, split: Split) -> tuple[Array, ...]:
-    matches, rows = recognizer.match(recognizer.embed(probes)), np.arange(len(probes))
-    place = {label: index for index, label in enumerate(recognizer.classes)}
+def _test(fitted: Fitted, probes: Features, split: Split) -> tuple[Array, ...]:
+    matches, rows = fitted.match(probes), np.arange(len(probes))
+    place = {label: index for index, label in enumerate(fitted.classes)}
     true = np.array([place.get(label, STRANGER) for label in probes.labels])
     named = matches.ranking[:, 0]
     rank = np.where(true == STRANGER, STRANGER, np.argmax(matches.ranking == true[:, None], axis=1))
@@ -174,13 +200,14 @@ def _test(recognizer: Recognizer, probes: Features, split: Split) -> tuple[Array
     return split.test, rank, matches.distances[rows, named], *references
 
 
-def _control(images: ImageSet, plan: Sequence[Split], misses: int, best: float) -> Result:
+def _control(images: ImageSet, plan: Plan, best: float) -> Result:
     height, width = images.pixels.shape[1:3]
     down, across = (max(1, round(_BORDER_SHARE * side)) for side in (height, width))
     is_border = np.ones((height, width), bool)
     is_border[down:-down, across:-across] = False
-    borders = replace(images, pixels=flattened(images.pixels[:, is_border])[:, None])
-    result = _run(Features.of(borders), Recipe("pixels"), plan, misses, silent)
+    pixels = flattened(images.pixels[:, is_border])[:, None]
+    borders = replace(images, pixels=pixels, surroundings=None)
+    (result,) = _run(borders, [Entrant(Recipe("pixels"))], [plan], [None], 0, silent)
     chance = 1 / len(images.classes)
     if result.accuracy - chance > (best - chance) / 2 > 0:
         warn(
@@ -188,7 +215,7 @@ def _control(images: ImageSet, plan: Sequence[Split], misses: int, best: float) 
             f"{chance:.1%}. "
             "Backgrounds, hair or lighting give the answer away, so these scores flatter."
         )
-    return replace(result, images=images)
+    return replace(result, images=images, probes=None)
 
 
 def _leaks(images: ImageSet, plan: Sequence[Split]) -> tuple[tuple[str, str], ...]:

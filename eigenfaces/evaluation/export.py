@@ -1,63 +1,122 @@
-"""An experiment's table for a paper, and the settings that repeat it."""
+"""An experiment's tables for a paper, and the settings that repeat it."""
 
 import platform
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
 
-from eigenfaces.evaluation.results import STRANGER, Experiment, Result
+from eigenfaces.evaluation.comparison import Experiment, mean_and_sd, percent
+from eigenfaces.evaluation.plans import write_splits
+from eigenfaces.evaluation.results import STRANGER, Result, recipe_record
+from eigenfaces.evaluation.sweeps import along, swept
+from eigenfaces.evaluation.typesetting import TextTable, latex, markdown
 from eigenfaces.support.files import PathLike, Record, to_json, write_records, write_text
 
+DEFAULT_LABEL = "tab:accuracy"
 _LIBRARIES = ("eigenfaces", "numpy", "pillow", "scikit-image", "scikit-learn", "scipy")
+_MOST_COLUMNS = 6
+_RANKS = (1, 2, 3, 5, 10, 20)
 
 
-def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    rule = ["---", *["---:"] * (len(header) - 1)]
-    return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
+def grid(experiment: Experiment) -> TextTable:
+    """Methods by what was swept, with the best of each column in bold; or else a row each."""
+    results, axes = experiment.results, swept(experiment.results)
+    if not axes:
+        header, rows = experiment.table()
+        column, best = header.index("correct") + 1, percent(experiment.best.accuracy)
+        bold = {(n, column) for n, own in enumerate(results) if percent(own.accuracy) == best}
+        return TextTable(header, rows, bold)
+    methods = along(axes[0], results)
+    places = list(dict.fromkeys(place for row in methods.values() for place in row))
+    cells = [[row.get(place) for place in places] for row in methods.values()]
+
+    def is_best(result: Result | None, column: int) -> bool:
+        if result is None:
+            return False
+        # A lone method's settings compete with each other. Else the methods do, on the same probes.
+        rivals = cells[0] if len(cells) == 1 else [row[column] for row in cells]
+        scores = (
+            own.accuracy for own in rivals if own and (len(cells) == 1 or _same_probes(own, result))
+        )
+        return percent(result.accuracy) == percent(max(scores))
+
+    lines = [
+        ["method", *("default" if place is None else axes[0].heading(place) for place in places)]
+    ]
+    lines += [
+        [name, *(mean_and_sd(own) if own else "" for own in row)]
+        for name, row in zip(methods, cells, strict=True)
+    ]
+    bold = {
+        (n, at + 1) for n, row in enumerate(cells) for at, own in enumerate(row) if is_best(own, at)
+    }
+    if len(places) > max(_MOST_COLUMNS, len(methods)):
+        lines, bold = list(map(list, zip(*lines, strict=True))), {(at - 1, n + 1) for n, at in bold}
+        lines[0][0] = ""
+    return TextTable(lines[0], lines[1:], bold)
 
 
-def latex(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    def line(cells: Sequence[str]) -> str:
-        return re.sub(r"([%_])", r"\\\1", " & ".join(cells)).replace("±", r"$\pm$") + r" \\"
-
-    columns = "l" + "r" * (len(header) - 1)
-    lines = [r"\hline", line(header), r"\hline", *map(line, rows), r"\hline"]
-    return "\n".join([rf"\begin{{tabular}}{{{columns}}}", *lines, r"\end{tabular}", ""])
+def _same_probes(first: Result, second: Result) -> bool:
+    return (first.protocol, first.degrade) == (second.protocol, second.degrade)
 
 
-def write_tables(experiment: Experiment, out: PathLike) -> list[Path]:
-    """Write the results as Markdown, LaTeX, CSV and JSON, with every single prediction."""
-    folder, results = Path(out), experiment.results
+def write_table(table: TextTable, stem: Path, caption: str, label: str) -> list[Path]:
+    """Write one table as Markdown and as LaTeX."""
+    return [
+        write_text(stem.with_suffix(".md"), markdown(*table)),
+        write_text(stem.with_suffix(".tex"), latex(table, caption, label)),
+    ]
+
+
+def write_settings(settings: Record, recipes: list[Record], folder: Path) -> Path:
     versions = {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
-    recipes = [asdict(result.recipe) for result in results]
-    settings = {**experiment.settings, "recipes": recipes, "versions": versions}
-    tables = {"results": _totals, "per-class": _per_class, "predictions": _predictions}
+    document = {**settings, "recipes": recipes, "versions": versions}
+    return write_text(folder / "settings.json", to_json(document))
+
+
+def write_tables(
+    experiment: Experiment, out: PathLike, caption: str | None = None, label: str = DEFAULT_LABEL
+) -> list[Path]:
+    """Write the results as Markdown, LaTeX, CSV and JSON, with every split and every prediction."""
+    folder, results, settings = Path(out), experiment.results, experiment.settings
+    spread = f", mean ± sd over {settings['splits']} splits" if results[0].sd is not None else ""
+    caption = caption or f"Accuracy in percent ({settings['protocol']}{spread}). The best is bold."
+    splits = max(len(result.split_accuracies) for result in results)
+    tables = {"per-class": _per_class, "predictions": _predictions}
     paths = [
-        write_text(folder / "results.md", markdown(*experiment.table())),
-        write_text(folder / "results.tex", latex(*experiment.table())),
+        *write_table(grid(experiment), folder / "results", caption, label),
         write_text(folder / "results.json", to_json(experiment.summary())),
-        write_text(folder / "settings.json", to_json(settings)),
+        write_settings(settings, [recipe_record(result.recipe) for result in results], folder),
+        write_records(folder / "results.csv", (_totals(result, splits) for result in results)),
         *(
             write_records(folder / f"{name}.csv", chain.from_iterable(map(records, results)))
             for name, records in tables.items()
         ),
     ]
+    if experiment.plans:
+        paths.append(write_splits(experiment.plans, results[0].images, folder / "splits.csv"))
     if pairs := experiment.comparisons:
-        paths += [
-            write_text(folder / "comparisons.md", markdown(*experiment.comparison_table())),
-            write_text(folder / "comparisons.tex", latex(*experiment.comparison_table())),
-            write_records(folder / "comparisons.csv", map(asdict, pairs)),
-        ]
+        tests = TextTable(*experiment.comparison_table(), (), 2 + len(experiment.conditions))
+        caption = "Paired sign tests over the test images, with Holm's correction."
+        paths += write_table(tests, folder / "comparisons", caption, f"{label}-tests")
+        paths.append(write_records(folder / "comparisons.csv", map(asdict, pairs)))
     return paths
 
 
-def _totals(result: Result) -> Iterator[Record]:
-    yield {
-        "method": result.recipe.method,
-        "components": result.recipe.components,
+def _conditions(result: Result) -> Record:
+    return {"protocol": result.protocol, "degrade": result.degrade}
+
+
+def _totals(result: Result, splits: int) -> Record:
+    ranks, each = (
+        dict(enumerate(result.rank_accuracies, 1)),
+        dict(enumerate(result.split_accuracies, 1)),
+    )
+    return {
+        "method": result.title or result.recipe.method,
+        "components": result.components,
         "recipe": result.name,
         "correct": result.correct,
         "total": result.total,
@@ -66,24 +125,28 @@ def _totals(result: Result) -> Iterator[Record]:
         "interval_low": result.interval[0],
         "interval_high": result.interval[1],
         "no_face_found": result.misses,
+        **_conditions(result),
+        **{f"rank_{rank}": ranks.get(rank) for rank in _RANKS},
+        **{f"split_{number}": each.get(number) for number in range(1, splits + 1)},
     }
 
 
 def _per_class(result: Result) -> Iterator[Record]:
     recipe = result.name
     for label, rates in result.per_class().items():
-        yield {"recipe": recipe, "label": label, **rates}
+        yield {"recipe": recipe, "label": label, **rates, **_conditions(result)}
 
 
 def _predictions(result: Result) -> Iterator[Record]:
     recipe, trials, labels = result.name, result.trials, result.images.require_labels()
-    for at, probe in enumerate(trials.probe):
+    for at, (probe, rank) in enumerate(zip(trials.probe, trials.rank, strict=True)):
         yield {
             "recipe": recipe,
             "split": trials.split[at] + 1,
             "name": result.images.names[probe],
             "label": labels[probe],
             "predicted": labels[trials.match[at]],
-            "distance": trials.distance[at],
-            "rank": None if trials.rank[at] == STRANGER else trials.rank[at] + 1,
+            "distance": trials.distance[at] if result.has_scores else None,
+            "rank": rank + 1 if rank == 0 or (rank != STRANGER and result.has_scores) else None,
+            **_conditions(result),
         }

@@ -1,6 +1,7 @@
 """Figures of merit. They see only scores, and an undefined rate is NaN."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +28,16 @@ def sign_test(wins: int, losses: int) -> float:
         for k in range(min(wins, losses) + 1)
     )
     return min(1.0, 2 * sum(map(math.exp, tail)))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """P-values corrected for their number (Holm, 1979)."""
+    order = np.argsort(p_values, kind="stable")
+    raised = np.take(p_values, order) * np.arange(len(order), 0, -1)
+    corrected: list[float] = np.minimum(1, np.maximum.accumulate(raised))[
+        np.argsort(order)
+    ].tolist()
+    return corrected
 
 
 def share(part: Array | float, whole: Array | float) -> Array:
@@ -63,6 +74,11 @@ class OpenSetCurve:
             passing(enrolled[is_right], len(enrolled)),
             len(strangers),
         )
+
+    @property
+    def area(self) -> float:
+        """Under the ROC: the chance that an enrolled probe is nearer than a stranger."""
+        return float(np.trapezoid(self.accepted, self.false_accept))
 
     @property
     def equal_error_rate(self) -> float:

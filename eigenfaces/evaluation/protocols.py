@@ -72,8 +72,17 @@ def masks(
         yield trains, ~trains
     else:
         raise EigenfacesError(
-            f"protocol must be first:N, random:N, kfold:K, loo or train:GLOB; got {protocol!r}."
+            f"protocol must be first:N, random:N, kfold:K, loo, train:GLOB or splits:FILE; "
+            f"got {protocol!r}."
         )
+
+
+def each_protocol(protocol: str) -> list[str]:
+    """`first:1,3` as `first:1` and `first:3`. All draw from one seed, so their splits nest."""
+    kind, _, sizes = protocol.partition(":")
+    if kind not in ("first", "random", "kfold"):
+        return [protocol]
+    return list(dict.fromkeys(f"{kind}:{size.strip()}" for size in sizes.split(",")))
 
 
 def splits(

@@ -1,16 +1,16 @@
-"""What an experiment found."""
+"""How one method did."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from eigenfaces.data.classes import classes_of
 from eigenfaces.data.imageset import ImageSet
-from eigenfaces.evaluation.metrics import OpenSetCurve, share, sign_test, wilson_interval
+from eigenfaces.evaluation.metrics import OpenSetCurve, share, wilson_interval
+from eigenfaces.evaluation.outsiders import Outsider
 from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.support.arrays import Array, Indices, Vector
 from eigenfaces.support.display import html_table
@@ -37,15 +37,61 @@ class Trials:
     true_match: Indices
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Result:
-    """How one recipe did. `chosen` holds the recipe that ran in each split."""
+class Named:
+    """How a result is called, from the recipe that was asked for and those that ran."""
 
-    recipe: Recipe
-    chosen: tuple[Recipe, ...]
+    recipe: Recipe | Outsider
+    chosen: tuple[Recipe | Outsider, ...]
+    title: str | None
+
+    @property
+    def components(self) -> int | None:
+        """The k that was really used, if one was asked for: at most that, and the data's rank."""
+        return self.recipe.components and max(own.components or 0 for own in self.chosen)
+
+    @property
+    def used(self) -> Recipe | Outsider:
+        """The recipe, with the k that was really used."""
+        if isinstance(self.recipe, Outsider):
+            return self.recipe
+        return replace(self.recipe, components=self.components)
+
+    @property
+    def name(self) -> str:
+        """Its title, or else the recipe, and for `auto` what it chose."""
+        if self.title or self.recipe.method != "auto":
+            return self.title or str(self.used)
+        tally = Counter(map(str, self.chosen)).most_common()
+        return "auto: " + ", ".join(
+            name if len(tally) == 1 else f"{name} x{n}" for name, n in tally
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Named):
+    """How one method did, under one protocol and one level of damage.
+
+    Attributes:
+        recipe: as it was asked for.
+        chosen: the recipe that really ran in each split.
+        misses: the tests lost to photos in which no face was found.
+        title: the name that the user gave the method.
+        degrade: the damage done, such as `block:20`, and `probes` the images with it.
+        has_scores: False for a classifier that only predicts, which has no ranks or open-set rates.
+        basis: the first split's first basis images, if the method has its own.
+    """
+
+    recipe: Recipe | Outsider
+    chosen: tuple[Recipe | Outsider, ...]
     trials: Trials
     images: ImageSet
     misses: int = 0
+    title: str | None = None
+    protocol: str | None = None
+    degrade: str | None = None
+    has_scores: bool = True
+    probes: ImageSet | None = None
+    basis: Array | None = None
 
     @property
     def _ranks(self) -> Indices:
@@ -53,6 +99,7 @@ class Result:
 
     @property
     def correct(self) -> int:
+        """The tests in which the right class came first."""
         return int(np.sum(self._ranks == 0))
 
     @property
@@ -62,10 +109,12 @@ class Result:
 
     @property
     def accuracy(self) -> float:
+        """`correct` over `total`, from 0 to 1."""
         return self.correct / self.total
 
     @property
     def split_accuracies(self) -> Vector:
+        """(s,): the accuracy in each split."""
         splits = self.trials.split[self.trials.rank != STRANGER]
         tested = np.bincount(splits)
         return np.asarray(np.bincount(splits, self._ranks == 0)[tested > 0] / tested[tested > 0])
@@ -80,13 +129,14 @@ class Result:
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval. An image that was tested several times counts once."""
         return wilson_interval(
-            self.accuracy, len(set(self.trials.probe[self.trials.rank != STRANGER]))
+            self.accuracy,
+            int(np.count_nonzero(np.bincount(self.trials.probe[self.trials.rank != STRANGER]))),
         )
 
     @property
     def rank_accuracies(self) -> Vector:
         """The share with the true class among the first 1, 2, 3... names: the CMC curve."""
-        ranks = min(_MOST_RANKS, len(self.images.classes))
+        ranks = min(_MOST_RANKS, len(set(self.images.require_labels()))) if self.has_scores else 1
         return np.asarray(np.bincount(self._ranks, minlength=ranks).cumsum()[:ranks] / self.total)
 
     @property
@@ -99,7 +149,9 @@ class Result:
     def _true_and_named(self) -> tuple[list[str], Array, Array]:
         labels, enrolled = self.images.require_labels(), self.trials.rank != STRANGER
         both = np.concatenate([self.trials.probe[enrolled], self.trials.match[enrolled]])
-        classes, places = classes_of([labels[index] for index in both])
+        tested, which = np.unique(both, return_inverse=True)
+        classes, places = classes_of([labels[index] for index in tested.tolist()])
+        places = places[which]
         return classes, places[: self.total], places[self.total :]
 
     def confusion(self) -> tuple[list[str], Array]:
@@ -110,6 +162,7 @@ class Result:
         return classes, counts
 
     def per_class(self) -> dict[str, dict[str, float]]:
+        """For each label: its `precision`, `recall` and number of `probes`."""
         classes, true, named = self._true_and_named
         right, tested, given = (
             np.bincount(x, minlength=len(classes)) for x in (true[true == named], true, named)
@@ -125,29 +178,25 @@ class Result:
 
     @cached_property
     def open_set(self) -> OpenSetCurve | None:
+        """The rates at every threshold, if there were strangers."""
         strangers, distances = self.trials.rank == STRANGER, self.trials.distance
         return (
             OpenSetCurve.of(distances[~strangers], self._ranks == 0, distances[strangers])
-            if strangers.any()
+            if strangers.any() and self.has_scores
             else None
         )
 
-    @property
-    def name(self) -> str:
-        """The recipe, and for `auto` what it chose."""
-        if self.recipe.method != "auto":
-            return str(self.recipe)
-        tally = Counter(map(str, self.chosen)).most_common()
-        return "auto: " + ", ".join(
-            name if len(tally) == 1 else f"{name} x{n}" for name, n in tally
-        )
-
     def summary(self) -> dict[str, Any]:
+        """Its entry in what `evaluate --json` prints."""
         return {
-            "method": self.recipe.method,
-            "components": self.recipe.components,
-            "recipe": asdict(self.recipe),
+            "method": self.title or self.recipe.method,
+            "name": self.name,
+            "components": self.components,
+            "recipe": recipe_record(self.recipe),
+            "protocol": self.protocol,
+            "degrade": self.degrade,
             "chosen": dict(Counter(recipe.method for recipe in self.chosen)),
+            "split_accuracies": self.split_accuracies.tolist(),
             "correct": self.correct,
             "total": self.total,
             "accuracy": self.accuracy,
@@ -162,107 +211,13 @@ class Result:
     def __repr__(self) -> str:
         return f"Result({self.name}, {self.correct} of {self.total}, {self.accuracy:.1%})"
 
-
-@dataclass(frozen=True)
-class Comparison:
-    """A sign test over images, which is McNemar's exact test where each is tested once."""
-
-    first: str
-    second: str
-    first_better: int
-    second_better: int
-    p_value: float
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Experiment:
-    """What `evaluate` returns.
-
-    Attributes:
-        control: the result of matching the images' borders alone, if that was asked for.
-        leaks: pairs of names of a test image and an identical training image.
-    """
-
-    settings: dict[str, Any]
-    results: tuple[Result, ...]
-    control: Result | None
-    leaks: tuple[tuple[str, str], ...]
-
-    @property
-    def best(self) -> Result:
-        return max(self.results, key=lambda result: result.accuracy)
-
-    @property
-    def comparisons(self) -> list[Comparison]:
-        """Each pair of results that differ in more than their number of components."""
-        found = []
-        for first, second in combinations(self.results, 2):
-            ks = first.recipe.components, second.recipe.components
-            if None in ks or ks[0] == ks[1] or len(self.results) == 2:
-                gain = (first.trials.rank == 0).astype(int) - (second.trials.rank == 0)
-                by_image = np.bincount(first.trials.probe, gain)
-                wins, losses = int(np.sum(by_image > 0)), int(np.sum(by_image < 0))
-                names = str(first.recipe), str(second.recipe)
-                found.append(Comparison(*names, wins, losses, sign_test(wins, losses)))
-        return found
-
-    def table(self) -> tuple[list[str], list[list[str]]]:
-        """A header, and a row of text for each result. Rates are in percent."""
-
-        def percent(value: float) -> str:
-            return "n/a" if np.isnan(value) else f"{100 * value:.1f}"
-
-        def cells(name: str, result: Result) -> dict[str, str]:
-            spread = "" if result.sd is None else f" ± {percent(result.sd)}"
-            row = {
-                "method": name,
-                "correct": f"{result.correct} of {result.total}",
-                "accuracy % ± sd" if spread else "accuracy %": percent(result.accuracy) + spread,
-                "95% interval": " to ".join(map(percent, result.interval)),
-            }
-            if len(result.rank_accuracies) > 5:
-                row["rank 5 %"] = percent(result.rank_accuracies[4])
-            if result.images.boxes is not None:
-                row["no face found"] = str(result.misses)
-            if result.open_set is not None:
-                row["EER %"] = percent(result.open_set.equal_error_rate)
-                row["named at 1% FA"] = percent(result.open_set.identified_at(0.01))
-                row["at 10% FA"] = percent(result.open_set.identified_at(0.1))
-            return row
-
-        rows = [cells(result.name, result) for result in self.results]
-        rows += [cells("control: border only", self.control)] if self.control else []
-        return list(rows[0]), [list(row.values()) for row in rows]
-
-    def comparison_table(self) -> tuple[list[str], list[list[str]]]:
-        """As `table`, for `comparisons`."""
-        rows = [
-            [
-                pair.first,
-                pair.second,
-                f"{pair.first_better} : {pair.second_better}",
-                f"{pair.p_value:.2g}",
-            ]
-            for pair in self.comparisons
-        ]
-        return ["paired sign test", "against", "images won", "p"], rows
-
-    def summary(self) -> dict[str, Any]:
-        """What `evaluate --json` prints."""
-        return {
-            "settings": self.settings,
-            "results": [result.summary() for result in self.results],
-            "comparisons": [asdict(comparison) for comparison in self.comparisons],
-            "control": self.control and self.control.summary(),
-            "leaks": self.leaks,
-            "skipped": [
-                {"name": file.name, "reason": file.reason} for file in self.best.images.skipped
-            ],
-        }
-
-    def __repr__(self) -> str:
-        scores = ", ".join(f"{result.name} {result.accuracy:.1%}" for result in self.results)
-        return f"Experiment({self.settings['protocol']}: {scores})"
-
     def _repr_html_(self) -> str:
-        return html_table(f"Protocol {self.settings['protocol']}", *self.table())
+        rows = ([label, *rates.values()] for label, rates in self.per_class().items())
+        return html_table(repr(self), ["label", "precision", "recall", "probes"], rows)
+
+
+def recipe_record(recipe: Recipe | Outsider) -> dict[str, Any]:
+    """What it takes to run the method again, as JSON."""
+    if isinstance(recipe, Recipe):
+        return asdict(recipe)
+    return {"method": recipe.method, "estimator": " ".join(repr(recipe.estimator).split())}

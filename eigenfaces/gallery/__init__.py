@@ -1,8 +1,11 @@
 """Pictures. Plot functions return Matplotlib figures, and change no global state."""
 
 from eigenfaces.gallery.charts import plot_quality, plot_scatter, plot_scree, plot_thumbnails
+from eigenfaces.gallery.discovery import plot_groups, plot_outliers, plot_separation
 from eigenfaces.gallery.eigenimages import (
     morph,
+    plot_bases,
+    plot_basis,
     plot_class_means,
     plot_eigenimages,
     plot_fisherfaces,
@@ -17,8 +20,11 @@ from eigenfaces.gallery.experiment import (
     plot_mistakes,
     plot_roc,
 )
+from eigenfaces.gallery.folders import write_crops, write_groups, write_repairs, write_separation
 from eigenfaces.gallery.imagefiles import ImageWriter, write_animation, write_annotated
+from eigenfaces.gallery.pairs import plot_pair_roc, plot_worst_pairs
 from eigenfaces.gallery.report.page import write_report
+from eigenfaces.gallery.settings import for_print
 from eigenfaces.gallery.sheets import (
     plot_checkup,
     plot_extremes,
@@ -37,8 +43,11 @@ from eigenfaces.gallery.writing import (
 
 __all__ = [
     "ImageWriter",
+    "for_print",
     "morph",
     "plot_accuracy",
+    "plot_bases",
+    "plot_basis",
     "plot_biplot",
     "plot_checkup",
     "plot_class_means",
@@ -48,25 +57,34 @@ __all__ = [
     "plot_extremes",
     "plot_fisherfaces",
     "plot_generated",
+    "plot_groups",
     "plot_ladders",
     "plot_loadings",
     "plot_mean",
     "plot_mistakes",
+    "plot_outliers",
+    "plot_pair_roc",
     "plot_quality",
     "plot_reconstructions",
     "plot_roc",
     "plot_samples",
     "plot_scatter",
     "plot_scree",
+    "plot_separation",
     "plot_sweeps",
     "plot_table_scatter",
     "plot_thumbnails",
+    "plot_worst_pairs",
     "save_figure",
     "write_animation",
     "write_annotated",
+    "write_crops",
     "write_experiment",
     "write_gallery",
+    "write_groups",
     "write_quality",
+    "write_repairs",
     "write_report",
+    "write_separation",
     "write_table_analysis",
 ]

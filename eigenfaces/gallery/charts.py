@@ -13,6 +13,7 @@ from eigenfaces.data.classes import classes_of, members_of
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.inmemory import Loadable
 from eigenfaces.gallery.eigenimages import component_name
+from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import (
     COLOURS,
     FAINT,
@@ -37,6 +38,7 @@ _MOST_IN_LEGEND = 40
 HALO = [withStroke(linewidth=2.5, foreground="white")]
 
 
+@drawing
 def plot_scree(space: Subspace | Model) -> Figure:
     """Each component's share of the variance, and the running total."""
     space = space.space if isinstance(space, Model) else space
@@ -144,6 +146,7 @@ def _sampled(images: ImageSet, title: str) -> tuple[ImageSet, str]:
     return sample, title + note
 
 
+@drawing
 def plot_scatter(model: Model, images: Loadable) -> Figure:
     """The images on the first two components, coloured by class."""
     sample, title = _sampled(model.prepare(images), "The first two components")
@@ -152,6 +155,7 @@ def plot_scatter(model: Model, images: Loadable) -> Figure:
     return figure
 
 
+@drawing
 def plot_thumbnails(model: Model, images: Loadable) -> Figure:
     """The first two components, with as many of the images in place as fit."""
     sample, title = _sampled(model.prepare(images), "Images on the first two components")
@@ -169,6 +173,7 @@ def plot_thumbnails(model: Model, images: Loadable) -> Figure:
     return figure
 
 
+@drawing
 def plot_quality(quality: Quality) -> Figure:
     """PSNR, SSIM, MSE and explained variance against k, for each case, with one sd of spread."""
     figure, handles = new_figure("Reconstruction quality (mean ± sd over images)", 9, 6.4), {}

@@ -1,18 +1,29 @@
 """Pictures of what a model learned."""
 
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 
+from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.levels import to_8_bit
 from eigenfaces.data.loading import load_with
-from eigenfaces.errors import EigenfacesError
+from eigenfaces.data.lookup import NameLookup
+from eigenfaces.data.naming import label_text
+from eigenfaces.errors import EigenfacesError, some_of
+from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.gallery.mosaic import mosaic, signed
+from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import DIVERGING
 from eigenfaces.model.model import Model
+from eigenfaces.pca.fit import fit_pca
 from eigenfaces.support.arrays import Array, Matrix
 
-_SIGN_SCALE = (DIVERGING, -1.0, 1.0, {-1.0: "most negative", 0.0: "0", 1.0: "most positive"})
+_SIGN_SCALE = (-1.0, 1.0, {-1.0: "most negative", 0.0: "0", 1.0: "most positive"})
+_BASIS_ROW = 8
 _MOST_CLASS_MEANS = 200
 
 
@@ -25,6 +36,7 @@ def component_name(index: int, share: float) -> str:
     return f"PC{index + 1} ({share:.1%})"
 
 
+@drawing
 def plot_mean(model: Model) -> Figure:
     """The mean image."""
     return mosaic(
@@ -33,29 +45,61 @@ def plot_mean(model: Model) -> Figure:
     )
 
 
-def plot_eigenimages(model: Model, count: int = 24) -> Figure:
-    """The first components as images, each scaled about zero, with their shares of the variance."""
+def _signed_sheet(
+    title: str, images: Array, captions: Sequence[str], cmap: str, **layout: Any
+) -> Figure:
+    scale = (cmap, *_SIGN_SCALE) if images.ndim == 3 else None
+    return mosaic(title, [signed(image, cmap) for image in images], captions, scale=scale, **layout)
+
+
+@drawing
+def plot_eigenimages(model: Model, count: int = 24, cmap: str = DIVERGING) -> Figure:
+    """The first components as images, each scaled about zero, with their shares of the variance.
+
+    `cmap` is a Matplotlib colour map, such as `gray` for the classic look.
+    """
     captions = [component_name(*item) for item in enumerate(model.space.variance_ratios[:count])]
-    tiles = [signed(image) for image in model.eigenimages[:count]]
-    return mosaic(
-        "Eigenimages and their shares of the variance",
-        tiles,
-        captions,
-        scale=None if model.preparation.color else _SIGN_SCALE,
+    title = "Eigenimages and their shares of the variance"
+    return _signed_sheet(title, model.eigenimages[:count], captions, cmap)
+
+
+@drawing
+def plot_basis(model: Model, count: int = 24, cmap: str = DIVERGING) -> Figure:
+    """The method's own basis images, such as Fisherfaces, Laplacianfaces or non-negative parts."""
+    images = model.basis_images
+    if images is None:
+        raise EigenfacesError("this model's method has no basis images. Try `plot_eigenimages`.")
+    captions = [str(number + 1) for number in range(len(images[:count]))]
+    return _signed_sheet(
+        str(model.require_recognizer().recipe.steps.basis), images[:count], captions, cmap
     )
 
 
-def plot_fisherfaces(model: Model, count: int = 24) -> Figure:
+@drawing
+def plot_fisherfaces(model: Model, count: int = 24, cmap: str = DIVERGING) -> Figure:
     """The discriminant directions of a `fisherfaces` model."""
     if model.fisherfaces is None:
         raise EigenfacesError("this model has no Fisherfaces. Train with `method='fisherfaces'`.")
-    tiles = [signed(image) for image in model.fisherfaces[:count]]
-    captions = [str(number + 1) for number in range(len(tiles))]
-    return mosaic(
-        "Fisherfaces", tiles, captions, scale=_SIGN_SCALE if model.fisherfaces.ndim == 3 else None
-    )
+    return plot_basis(model, count, cmap)
 
 
+@drawing
+def plot_bases(experiment: Experiment, cmap: str = DIVERGING) -> Figure:
+    """A row of each method's basis images, under the eigenimages of the same training images."""
+    results = experiment.results
+    rows = {result.recipe.method: result.basis for result in results if result.basis is not None}
+    training = results[0].images.select(experiment.plans[0].splits[0].train)
+    components = fit_pca(training.matrix, max_components=_BASIS_ROW).components
+    rows = {"eigenfaces": components.reshape(-1, *training.preparation.shape), **rows}
+    tiles = [
+        signed(row[at], cmap) if at < len(row) else None
+        for row in rows.values()
+        for at in range(_BASIS_ROW)
+    ]
+    return mosaic("Basis images", tiles, columns=_BASIS_ROW, row_titles=list(rows))
+
+
+@drawing
 def plot_sweeps(model: Model, count: int = 6) -> Figure:
     """The mean, moved along each component from -3 to +3 standard deviations."""
     count, steps = min(count, model.space.n_components), np.arange(-3, 4)
@@ -71,12 +115,14 @@ def plot_sweeps(model: Model, count: int = 6) -> Figure:
     )
 
 
+@drawing
 def plot_generated(model: Model, count: int = 24, seed: int = 0) -> Figure:
     """New images, drawn from the Gaussian that the model describes."""
     scores = np.random.default_rng(seed).standard_normal((count, model.space.n_components))
     return mosaic("New images sampled from the model", _pictures(model, scores, whiten=True))
 
 
+@drawing
 def plot_class_means(images: Loadable) -> Figure:
     """The mean image of each class, up to 200."""
     images = load_with(images)
@@ -91,11 +137,31 @@ def plot_class_means(images: Loadable) -> Figure:
     return mosaic(title, to_8_bit(means, images.value_range), shown)
 
 
+@drawing
 def morph(
-    model: Model, images: Loadable, first: int = 0, second: int = -1, steps: int = 20
+    model: Model, images: Loadable, first: int | str = 0, second: int | str = -1, steps: int = 20
 ) -> Array:
-    """uint8 frames along the straight line between two images' scores."""
-    start, end = model.project(model.prepare(images).select([first, second]))
+    """(steps, h, w) uint8 frames along the straight line between two images' scores.
+
+    Each end is an image's index or name, or a label, which stands for the first image that has it.
+    """
+    given = model.prepare(images)
+    start, end = model.project(given.select([place_of(given, first), place_of(given, second)]))
     # Easing lets the eye rest on each end.
     shares = (1 - np.cos(np.linspace(0, np.pi, steps)))[:, None] / 2
     return _pictures(model, start + shares * (end - start))
+
+
+def place_of(images: ImageSet, which: int | str) -> int:
+    if isinstance(which, Integral) and -len(images) <= int(which) < len(images):
+        return int(which)
+    text, labels = label_text(which), images.labels or ()
+    if isinstance(which, str) and text in labels:
+        return labels.index(text)
+    found = NameLookup((name, at) for at, name in enumerate(images.names)).find(text)
+    if len(found) != 1 or not isinstance(which, str):
+        raise EigenfacesError(
+            f"{which!r} is not one label, image name or index. The labels are "
+            f"{some_of(list(images.classes)) or 'none'}, and the names are like {images.names[0]}."
+        )
+    return found[0]

@@ -3,14 +3,20 @@
 import math
 from collections import defaultdict
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from eigenfaces.errors import EigenfacesError
-from eigenfaces.evaluation.results import Experiment, Result
+from eigenfaces.errors import EigenfacesError, require_choice
+from eigenfaces.evaluation.comparison import Experiment
+from eigenfaces.evaluation.results import Result
+from eigenfaces.evaluation.sweeps import Axis, along, as_number, scale_name, swept
 from eigenfaces.gallery.mosaic import mosaic
+from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import (
     COLOURS,
     INK,
@@ -40,19 +46,28 @@ def best_of_each_method(experiment: Experiment) -> list[Result]:
 def _by_method(experiment: Experiment) -> dict[str, list[Result]]:
     series = defaultdict(list)
     for result in experiment.results:
-        series[str(replace(result.recipe, components=None))].append(result)
+        series[result.title or str(replace(result.recipe, components=None))].append(result)
     return series
 
 
-def plot_accuracy(experiment: Experiment) -> Figure:
-    """Accuracy against k where several were tried, else a bar a method, with 95% intervals."""
-    series = _by_method(experiment)
+def _full_name(experiment: Experiment, result: Result) -> str:
+    return ", ".join([result.name, *(getattr(result, key) for key in experiment.conditions)])
+
+
+@drawing
+def plot_accuracy(experiment: Experiment, against: str | None = None) -> Figure:
+    """Accuracy with 95% intervals: a curve for each method if something was swept, else a bar.
+
+    `against` is `degrade`, `protocol`, `components`, `drop-first` or `distance`. By default it is
+    the first of those that was swept.
+    """
+    axes = {axis.name: axis for axis in swept(experiment.results)}
     title = f"Accuracy with 95% intervals, {literal(experiment.settings['protocol'], 24)}"
-    if len(series) == len(experiment.results):
+    if against is not None:
+        require_choice("against", against, axes)
+    if not axes:
         return _accuracy_bars(experiment, title)
-    if experiment.control is not None:
-        series["border only"] = [experiment.control]
-    return _accuracy_curves(series, title)
+    return _accuracy_curves(experiment, axes[against or next(iter(axes))], title)
 
 
 def _accuracy_bars(experiment: Experiment, title: str) -> Figure:
@@ -72,32 +87,57 @@ def _accuracy_bars(experiment: Experiment, title: str) -> Figure:
     return figure
 
 
-def _accuracy_curves(series: dict[str, list[Result]], title: str) -> Figure:
-    figure, axes = new_chart(title, "components", "accuracy")
-    handles = []
-    for index, results in enumerate(series.values()):
-        style = look(index)
-        if results[0].recipe.components is None:
-            handles.append(axes.axhline(results[0].accuracy, color=style["color"], linestyle="--"))
-            axes.axhspan(*results[0].interval, color=style["color"], alpha=0.07, linewidth=0)
-            continue
-        counts, accuracies, low, high = np.array(
-            sorted((r.recipe.components or 0, r.accuracy, *r.interval) for r in results)
-        ).T
-        handles += axes.plot(counts, accuracies, markersize=4, **style)
-        add_band(axes, counts, low, high, style["color"])
-    axes.xaxis.set_major_locator(whole_ticks())
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+def _accuracy_curves(experiment: Experiment, axis: Axis, title: str) -> Figure:
+    series = along(axis, experiment.results)
+    if experiment.control is not None:
+        series["border only"] = {None: experiment.control}
+    places = list(dict.fromkeys(at for row in series.values() for at in row if at is not None))
+    # Each kind of damage has a scale, and so a panel, of its own.
+    scales = list(dict.fromkeys(scale_name(axis, place) for place in places))
+    figure = new_figure(title, 3.2 + 3.2 * len(scales))
+    panels = figure.subplots(1, len(scales), sharey=True, squeeze=False)[0]
+    for axes, scale in zip(panels, scales, strict=True):
+        own = [place for place in places if scale_name(axis, place) == scale]
+        xs = _x_places(styled(axes, scale, "accuracy" if axes is panels[0] else ""), own)
+        handles = [_curve(axes, xs, row, look(index)) for index, row in enumerate(series.values())]
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
     add_legend(figure, handles, list(series))
     return figure
 
 
+def _x_places(axes: Axes, places: list[Any]) -> dict[Any, float]:
+    numbers = [number for number in map(as_number, places) if number is not None]
+    if len(numbers) < len(places):
+        axes.set_xticks(range(len(places)), [literal(str(place)) for place in places])
+        return {place: at for at, place in enumerate(places)}
+    if all(number.is_integer() for number in numbers):
+        axes.xaxis.set_major_locator(whole_ticks())
+    return dict(zip(places, numbers, strict=True))
+
+
+def _curve(
+    axes: Axes, xs: dict[Any, float], row: dict[Any, Result], style: dict[str, Any]
+) -> Artist:
+    if None in row:
+        axes.axhspan(*row[None].interval, color=style["color"], alpha=0.07, linewidth=0)
+        line = axes.axhline(row[None].accuracy, color=style["color"], linestyle="--")
+        if len(row) == 1:
+            return line
+    points = sorted((xs[at], own.accuracy, *own.interval) for at, own in row.items() if at in xs)
+    across, accuracies, low, high = np.reshape(points, (-1, 4)).T
+    add_band(axes, across, low, high, style["color"])
+    return axes.plot(across, accuracies, markersize=4, **style)[0]
+
+
+@drawing
 def plot_cmc(experiment: Experiment) -> Figure:
     """How often the true class is among the first names: each method at its best k."""
     figure, axes = new_chart(
         "Cumulative match characteristic", "rank", "probes named within the rank"
     )
-    results = best_of_each_method(experiment)
+    results = [result for result in best_of_each_method(experiment) if result.has_scores]
+    if not results:
+        raise EigenfacesError("ranks need scores, and no method here gives any.")
     handles = []
     for index, result in enumerate(results):
         shares = result.rank_accuracies
@@ -105,13 +145,14 @@ def plot_cmc(experiment: Experiment) -> Figure:
     axes.set_ylim(top=1.003)
     axes.xaxis.set_major_locator(whole_ticks())
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    add_legend(figure, handles, [result.name for result in results])
+    add_legend(figure, handles, [_full_name(experiment, result) for result in results])
     return figure
 
 
+@drawing
 def plot_roc(experiment: Experiment) -> Figure:
     """For an open set: enrolled probes accepted, and rightly named, against strangers accepted."""
-    results = best_of_each_method(experiment)
+    results = [result for result in best_of_each_method(experiment) if result.open_set]
     curves = [result.open_set for result in results if result.open_set is not None]
     if not curves:
         raise EigenfacesError("an ROC curve needs strangers. Give `open_set=` or `strangers=`.")
@@ -137,10 +178,11 @@ def plot_roc(experiment: Experiment) -> Figure:
         axes.set(xlim=(0, 1), ylim=(0, 1.02))
         axes.set_xticks([0, 0.01, 0.1, 1], ["0", "1%", "10%", "100%"])
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-    add_legend(figure, handles, [result.name for result in results])
+    add_legend(figure, handles, [_full_name(experiment, result) for result in results])
     return figure
 
 
+@drawing
 def plot_confusion(result: Result) -> Figure:
     """Which class each class was taken for. Of over 200, those with the most mistakes."""
     classes, counts = result.confusion()
@@ -165,6 +207,7 @@ def plot_confusion(result: Result) -> Figure:
     return figure
 
 
+@drawing
 def plot_mistakes(result: Result) -> Figure:
     """Misnamed probes, each above its wrong match and its right one."""
     mistakes = result.mistakes
@@ -175,7 +218,10 @@ def plot_mistakes(result: Result) -> Figure:
     images = result.images.select(picked.T.ravel())
     return mosaic(
         f"Mistakes of {literal(result.name)} ({len(picked)} of {len(mistakes):,})",
-        images.to_8_bit(),
+        [
+            *(result.probes or result.images).select(picked[:, 0]).to_8_bit(),
+            *images.to_8_bit()[len(picked) :],
+        ],
         list(zip(images.require_labels(), images.names, strict=True)),
         columns=len(picked),
         row_titles=["probe", "wrong match", "right match"],

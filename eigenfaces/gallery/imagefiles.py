@@ -4,7 +4,6 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +12,11 @@ from PIL import Image, ImageDraw, ImageFont
 
 from eigenfaces.data.formats.decode import quiet_pillow
 from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.labels import IMAGE_SUFFIX
 from eigenfaces.data.levels import EIGHT_BIT, to_8_bit
+from eigenfaces.data.naming import IMAGE_SUFFIX
 from eigenfaces.data.options import LoadOptions
-from eigenfaces.data.preparation import FACE_SIZE
 from eigenfaces.data.readers import FileReader
-from eigenfaces.data.source import open_source
+from eigenfaces.data.source import open_listing
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.gallery.style import COLOURS
 from eigenfaces.recognition.identification import KNOWN, Identification
@@ -38,19 +36,25 @@ class ImageWriter:
         self._taken: set[str] = set()
 
     def write(self, name: str, picture: Array | Image.Image, as_jpeg: bool = False) -> Path:
+        """Write an (h, w) or (h, w, 3) uint8 picture, and return its path."""
+        path = self.claim(name, ".jpg" if as_jpeg else ".png")
+        image = picture if isinstance(picture, Image.Image) else Image.fromarray(picture)
+        with replacing(path, sync=False) as file:
+            image.save(file, "JPEG" if as_jpeg else "PNG", quality=92, compress_level=3)
+        return path
+
+    def claim(self, name: str, suffix: str) -> Path:
+        """The path for an image's name, which no later image will get."""
         stem = base = "/".join(map(file_stem, IMAGE_SUFFIX.sub("", name).strip("/").split("/")))
         number = 1
         while stem.casefold() in self._taken:
             number += 1
             stem = f"{base}-{number}"
         self._taken.add(stem.casefold())
-        path = self.folder / f"{stem}.{'jpg' if as_jpeg else 'png'}"
-        image = picture if isinstance(picture, Image.Image) else Image.fromarray(picture)
-        with replacing(path, sync=False) as file:
-            image.save(file, "JPEG" if as_jpeg else "PNG", quality=92, compress_level=3)
-        return path
+        return self.folder / f"{stem}{suffix}"
 
     def write_all(self, images: ImageSet) -> list[Path]:
+        """Write each image as PNG, and return the paths."""
         pictures = images.to_8_bit()
         return [
             self.write(name, picture) for name, picture in zip(images.names, pictures, strict=True)
@@ -80,11 +84,7 @@ def write_annotated(
     for face in found:
         faces[re.sub(r"#face\d+$", "", face.name)].append(face)
     paths = []
-    with (
-        open_source(source, replace(options or LoadOptions(), size=FACE_SIZE)) as opened,
-        quiet_pillow(),
-    ):
-        reader = opened.reader
+    with open_listing(source, options) as reader, quiet_pillow():
         if not isinstance(reader, FileReader):
             raise EigenfacesError(
                 f"only image files can be written back with names, and {source} is an array."
@@ -92,6 +92,7 @@ def write_annotated(
         for index, name in enumerate(reader.names):
             if name in faces:
                 photo, _ = next(iter(reader.pages(index, True, None)))
+                photo = photo.swapaxes(0, 1) if options and options.transpose else photo
                 pixels = to_8_bit(photo if photo.ndim == 3 else np.dstack([photo] * 3), EIGHT_BIT)
                 as_jpeg = name.lower().endswith(_CAMERA_SUFFIXES)
                 paths.append(writer.write(name, _annotated(pixels, faces[name]), as_jpeg))
@@ -114,7 +115,10 @@ def _annotated(photo: Array, faces: Iterable[Identification]) -> Image.Image:
                 (left, top, right - 1, bottom - 1), outline=colour, width=max(1, size // 6)
             )
             place = max(0, left) + 3, min(bottom + 2, image.height - 1.3 * size)
-            text = printable(face.label or face.verdict)
+            is_guess = face.wording != face.verdict
+            text = printable(
+                f"{face.wording}: {face.label}" if is_guess else face.label or face.verdict
+            )
             x0, y0, x1, y1 = draw.textbbox(place, text, font)
             draw.rectangle((x0 - 3, y0 - 4, x1 + 3, y1 + 3), colour)
             draw.text(place, text, "white", font)

@@ -8,29 +8,32 @@ import numpy as np
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from eigenfaces.data.levels import to_8_bit
-from eigenfaces.gallery.style import DIVERGING, INK, Picture, literal
+from eigenfaces.errors import EigenfacesError
+from eigenfaces.gallery.settings import PRINT
+from eigenfaces.gallery.style import DIVERGING, INK, Picture, fitting, literal
 from eigenfaces.support.arrays import Array
 
 _GAP, _LINE, _TITLE, _MARGIN, _SCALE = 0.06, 0.15, 0.45, 0.12, 0.6
-_CHARACTER = 0.058
+_CHARACTER, _CAPTION_SIZE = 0.058, 7.5
 
 
 def coloured(values: Array, colormap: str, low: float, high: float) -> Array:
     """(..., h, w) values as (..., h, w, 3) uint8 colours."""
+    if colormap not in matplotlib.colormaps:
+        raise EigenfacesError(f"cmap is a Matplotlib colour map, such as 'gray'; got {colormap!r}.")
     shares = (values - low) / (high - low or 1)
     return np.asarray(matplotlib.colormaps[colormap](shares, bytes=True))[..., :3]
 
 
-def signed(image: Array) -> Array:
-    """An eigenimage on a scale centred on zero: white, or in colour mid-grey."""
+def signed(image: Array, colormap: str | None = DIVERGING) -> Array:
+    """An eigenimage on a scale centred on zero. With no colour map, or in colour, that is grey."""
     reach = float(np.abs(image).max()) or 1.0
-    return (
-        to_8_bit(image, (-reach, reach))
-        if image.ndim == 3
-        else coloured(image, DIVERGING, -reach, reach)
-    )
+    if image.ndim == 3 or colormap is None:
+        return to_8_bit(image, (-reach, reach))
+    return coloured(image, colormap, -reach, reach)
 
 
 def mosaic(
@@ -42,10 +45,12 @@ def mosaic(
     row_titles: Sequence[str] = (),
     column_titles: Sequence[str] = (),
     scale: tuple[str, float, float, dict[float, str]] | None = None,
+    side: float | None = None,
 ) -> Figure:
     """uint8 tiles of one size, row by row. None leaves a place empty.
 
     A caption is one line or several. `scale` is a colour map, its ends, and its labelled ticks.
+    `side` is a tile's longer side in inches.
     """
     count = len(tiles)
     height, width = next(tile for tile in tiles if tile is not None).shape[:2]
@@ -53,12 +58,17 @@ def mosaic(
     rows = math.ceil(count / columns)
     lines = [[caption] if isinstance(caption, str) else list(caption) for caption in captions]
     # All lengths are in inches, so that text keeps its size whatever the grid.
-    side = 3.0 if count == 1 else 1.15 if columns <= 10 else 0.8
+    side = side or (3.0 if count == 1 else 1.15 if columns <= 10 else 0.8)
     wide, high = side * width / max(width, height), side * height / max(width, height)
-    across, down = max(wide, 0.7) + _GAP, high + _GAP + _LINE * max(map(len, lines), default=0)
+    across, down = (
+        max(wide, min(0.7, side) if lines else 0) + _GAP,
+        high + _GAP + _LINE * max(map(len, lines), default=0),
+    )
     titles = [literal(text, 24) for text in row_titles]
     left = _CHARACTER * 1.25 * max(map(len, titles)) + 0.1 if titles else 0
-    top = _TITLE + (0.2 if column_titles else 0)
+    has_title, column = PRINT.get()
+    title = title if has_title else ""
+    top = (_TITLE if has_title else _MARGIN) + (0.2 if column_titles else 0)
     total_width = max(left + columns * across + 2 * _MARGIN, 0.098 * len(title) + 0.3)
     total_height = top + rows * down + _MARGIN + (_SCALE if scale else 0)
     left += (total_width - left - columns * across) / 2
@@ -74,17 +84,31 @@ def mosaic(
             smoothing = "nearest" if max(width, height) < 64 else "antialiased"
             axes.imshow(tile, cmap="gray", vmin=0, vmax=255, extent=extent, interpolation=smoothing)
         if index < len(lines):
-            caption = "\n".join(literal(line, int(across / _CHARACTER)) for line in lines[index])
-            axes.text(x, y + high + 0.03, caption, ha="center", va="top", fontsize=7.5, color=INK)
+            caption = "\n".join(
+                fitting(line, across - _GAP, _CAPTION_SIZE) for line in lines[index]
+            )
+            axes.text(
+                x,
+                y + high + 0.03,
+                caption,
+                ha="center",
+                va="top",
+                fontsize=_CAPTION_SIZE,
+                color=INK,
+            )
     for row, text in enumerate(titles):
         y = top + row * down + high / 2
         axes.text(left - 0.04, y, text, ha="right", va="center", fontsize=9, color=INK)
-    for column, text in enumerate(column_titles):
-        x = left + (column + 0.5) * across
+    for place, text in enumerate(column_titles):
+        x = left + (place + 0.5) * across
         axes.text(x, top - 0.05, text, ha="center", va="bottom", fontsize=9, color=INK)
     axes.set(xlim=(0, total_width), ylim=(total_height, 0))
     if scale:
         _add_scale(figure, *scale)
+    if column is not None:
+        figure.set_size_inches(column, total_height * column / total_width)
+        for written in figure.findobj(Text):
+            written.set_fontsize(float(written.get_fontsize()) * column / total_width)
     return figure
 
 

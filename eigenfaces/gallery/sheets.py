@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from eigenfaces.data.checkup import Checkup
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.loading import load_with
+from eigenfaces.discovery.checkup import Checkup
 from eigenfaces.gallery.mosaic import coloured, mosaic
+from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import SEQUENTIAL
 from eigenfaces.model.model import Model
 from eigenfaces.reconstruction import metrics
@@ -26,6 +27,7 @@ def _decibels(images: ImageSet, others: ImageSet) -> list[str]:
     return [f"{value:.1f} dB" if value < metrics.MOST_PSNR else "exact" for value in values]
 
 
+@drawing
 def plot_samples(images: Loadable, count: int = 40) -> Figure:
     """Some images of each class."""
     images = load_with(images)
@@ -38,6 +40,7 @@ def plot_samples(images: Loadable, count: int = 40) -> Figure:
     )
 
 
+@drawing
 def plot_reconstructions(model: Model, images: Loadable, n_components: int | None = None) -> Figure:
     """Originals above their reconstructions.
 
@@ -65,6 +68,7 @@ def _flattery(model: Model, images: ImageSet) -> str:
     return " (training images)" if model.seen.includes(images).all() else ""
 
 
+@drawing
 def plot_ladders(model: Model, images: Loadable, components: Sequence[int] | None = None) -> Figure:
     """A few images, each rebuilt from more and more components."""
     sample = _sample(model, images, 5)
@@ -86,6 +90,7 @@ def plot_ladders(model: Model, images: Loadable, components: Sequence[int] | Non
     )
 
 
+@drawing
 def plot_extremes(
     model: Model, best: ImageSet, worst: ImageSet, n_components: int, title: str = "images"
 ) -> Figure:
@@ -113,6 +118,7 @@ def plot_extremes(
     )
 
 
+@drawing
 def plot_checkup(checkup: Checkup) -> Figure:
     """The images to look at twice: outliers, identical ones, and those alone in their class."""
     images, alone = checkup.images, set(checkup.single_image_classes)
@@ -123,6 +129,7 @@ def plot_checkup(checkup: Checkup) -> Figure:
     groups = {
         "samples": [(index, "") for index in images.spread(_ROW)],
         "farthest": [(index, f"{far:.1f} x median") for index, far in checkup.outliers],
+        "misfiled?": [(at, f"like {label}") for at, label in checkup.misfiled or ()],
         "two labels": first_two(checkup.conflicts),
         "identical": first_two(checkup.duplicates),
         "alone in class": [

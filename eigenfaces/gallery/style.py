@@ -7,13 +7,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import matplotlib
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
 from eigenfaces.errors import require_choice, warn
+from eigenfaces.gallery.settings import PRINT, own_settings
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.display import printable
 from eigenfaces.support.files import PathLike, replacing
@@ -36,15 +38,21 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<", ">", "p")
 DIVERGING, SEQUENTIAL = "RdBu_r", "magma"
 INK, FAINT = "#222222", "#666666"
 DPI = 200
-_UNDATED: dict[str, dict[str, Any]] = {
-    "png": {},
-    "svg": {"Date": None},
-    "pdf": {"CreationDate": None},
+# With no date, a figure always gives the same bytes.
+_SAVING: dict[str, dict[str, Any]] = {
+    "png": {"pil_kwargs": {"compress_level": 1}},
+    "svg": {"metadata": {"Date": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
 }
 
 
 class Picture(Figure):
     """A figure that a notebook shows without pyplot."""
+
+    def savefig(self, *arguments: Any, **keywords: Any) -> None:
+        # Ticks and more are only made as a figure is drawn.
+        with own_settings():
+            super().savefig(*arguments, **keywords)
 
     def _repr_png_(self) -> bytes:
         file = io.BytesIO()
@@ -60,14 +68,33 @@ def literal(text: str, most: int = 40) -> str:
     return text.replace("$", r"\$")
 
 
+def fitting(text: str, room: float, size: float) -> str:
+    """As `literal`, shortened until it takes at most `room` inches at a font size."""
+    most, font = len(printable(text)), FontProperties(size=size)
+    # No letter is wider than the font's size, so short text needs no measuring.
+    while most > 4 and most * size > 72 * room:
+        shown = literal(text, most).replace(r"\$", "$")
+        with warnings.catch_warnings(action="ignore"):
+            width = text_to_path.get_text_width_height_descent(shown, font, False)[0]
+        if width <= 72 * room:
+            break
+        most = min(most - 1, int(most * 72 * room / width) + 1)
+    return literal(text, max(most, 4))
+
+
 def look(index: int) -> dict[str, Any]:
     """The colour and marker of a series. 110 differ before any repeats."""
     return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
 
 
 def new_figure(title: str, width: float = 6.4, height: float = 4.2) -> Figure:
+    has_title, column = PRINT.get()
+    if column is not None:
+        # Text keeps its size, so a narrow figure cannot lose as much of its height.
+        width, height = column, max(height * column / width, min(height, 0.9 * column))
     figure = Picture((width, height), layout="constrained", facecolor="white")
-    figure.suptitle(title, fontsize=12, color=INK)
+    if has_title:
+        figure.suptitle(title, fontsize=12, color=INK, wrap=column is not None)
     return figure
 
 
@@ -95,6 +122,8 @@ def whole_ticks() -> MaxNLocator:
 
 def add_band(axes: Axes, xs: Array, low: Array, high: Array, colour: str) -> None:
     axes.fill_between(xs, low, high, color=colour, alpha=0.13, linewidth=0)
+    if len(xs) == 1:
+        axes.errorbar(xs, (low + high) / 2, (high - low) / 2, fmt="none", color=colour, capsize=4)
 
 
 def add_legend(
@@ -127,9 +156,9 @@ def save_figure(figure: Figure, path: PathLike) -> Path:
     with (
         replacing(path) as file,
         _one_glyph_warning(),
-        matplotlib.rc_context({"svg.hashsalt": "eigenfaces", "pdf.fonttype": 42}),
+        own_settings(),
     ):
-        figure.savefig(file, format=suffix, dpi=DPI, metadata=_UNDATED[suffix])
+        figure.savefig(file, format=suffix, dpi=DPI, **_SAVING[suffix])
     return Path(path)
 
 

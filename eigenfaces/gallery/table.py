@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from eigenfaces.gallery.charts import HALO, name_points, plane, scatter_by_class
+from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import DIVERGING, FAINT, INK, literal, new_figure
 from eigenfaces.tables.analysis import TableAnalysis
 
@@ -12,6 +13,7 @@ _MOST_ARROWS = 12
 _MOST_COLUMNS, _MOST_COMPONENTS = 40, 10
 
 
+@drawing
 def plot_table_scatter(analysis: TableAnalysis) -> Figure:
     """The rows on the first two components, coloured by label and named where they are few."""
     return _rows(analysis, "Rows on the first two components")
@@ -28,6 +30,7 @@ def _rows(analysis: TableAnalysis, title: str) -> Figure:
     return figure
 
 
+@drawing
 def plot_biplot(analysis: TableAnalysis) -> Figure:
     """The rows, with an arrow for the loadings of each of the weightiest columns."""
     arrows = np.pad(analysis.loadings[:2].T, ((0, 0), (0, 2 - len(analysis.loadings[:2]))))
@@ -64,6 +67,7 @@ def plot_biplot(analysis: TableAnalysis) -> Figure:
     return figure
 
 
+@drawing
 def plot_loadings(analysis: TableAnalysis) -> Figure:
     """A heat map of each column's weight in each component."""
     loadings = analysis.loadings[:_MOST_COMPONENTS].T

@@ -12,13 +12,16 @@ from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.levels import to_8_bit
 from eigenfaces.data.loading import Batches
 from eigenfaces.errors import require_choice
-from eigenfaces.evaluation.export import write_tables
-from eigenfaces.evaluation.results import Experiment
-from eigenfaces.gallery import charts, eigenimages, sheets, table
+from eigenfaces.evaluation.comparison import Experiment
+from eigenfaces.evaluation.export import DEFAULT_LABEL, write_tables
+from eigenfaces.evaluation.pair_results import PairExperiment
+from eigenfaces.evaluation.sweeps import swept
+from eigenfaces.gallery import charts, eigenimages, pairs, sheets, table
 from eigenfaces.gallery import experiment as plots
 from eigenfaces.gallery.imagefiles import ImageWriter, write_animation
 from eigenfaces.gallery.mosaic import signed
-from eigenfaces.gallery.style import FORMATS, save_figure
+from eigenfaces.gallery.settings import drawing
+from eigenfaces.gallery.style import DIVERGING, FORMATS, save_figure
 from eigenfaces.model.model import Model
 from eigenfaces.reconstruction.export import write_quality_tables
 from eigenfaces.reconstruction.metrics import MOST_PSNR
@@ -46,24 +49,32 @@ def _save_all(
     return paths
 
 
+@drawing
 def write_gallery(
     model: Model,
     out: PathLike,
     images: Loadable | None = None,
     format: str = "png",
     progress: Progress = silent,
+    morph: tuple[int | str, int | str] = (0, -1),
 ) -> list[Path]:
-    """Every picture of a model. Samples, scatters and reconstructions need `images`."""
+    """Write every picture of a model, and return the paths.
+
+    Samples, scatters, reconstructions and the `morph` between two of them need `images`.
+    """
     plotters: dict[str, Callable[[], Figure]] = {
         "mean": partial(eigenimages.plot_mean, model),
         "eigenimages": partial(eigenimages.plot_eigenimages, model),
+        "eigenimages-grey": partial(eigenimages.plot_eigenimages, model, cmap="gray"),
         "scree": partial(charts.plot_scree, model.space),
         "sweeps": partial(eigenimages.plot_sweeps, model),
         "generated": partial(eigenimages.plot_generated, model),
     }
-    if model.fisherfaces is not None:
-        plotters["fisherfaces"] = partial(eigenimages.plot_fisherfaces, model)
+    if model.basis_images is not None:
+        name = "basis" if model.fisherfaces is None else "fisherfaces"
+        plotters[name] = partial(eigenimages.plot_basis, model)
     given = None if images is None else model.prepare(images)
+    frames = None if given is None else eigenimages.morph(model, given, *morph)
     if given is not None:
         plotters |= {
             "samples": partial(sheets.plot_samples, given),
@@ -75,30 +86,52 @@ def write_gallery(
         if given.labels:
             plotters["class-means"] = partial(eigenimages.plot_class_means, given)
     paths = _save_all(plotters, out, format, progress)
-    if given is not None:
-        paths.append(write_animation(eigenimages.morph(model, given), Path(out) / "morph.gif"))
-    writer = ImageWriter(Path(out) / "eigenimages")
-    writer.write("mean", to_8_bit(model.mean_image, model.preparation.value_range))
-    for number, image in enumerate(model.eigenimages, 1):
-        writer.write(f"{number:03d}", signed(image))
-    return [*paths, writer.folder]
+    if frames is not None:
+        paths.append(write_animation(frames, Path(out) / "morph.gif"))
+    for folder, colormap in (("eigenimages", DIVERGING), ("eigenimages-grey", None)):
+        writer = ImageWriter(Path(out) / folder)
+        writer.write("mean", to_8_bit(model.mean_image, model.preparation.value_range))
+        for number, image in enumerate(model.eigenimages, 1):
+            writer.write(f"{number:03d}", signed(image, colormap))
+        paths.append(writer.folder)
+    return paths
 
 
-def write_experiment(experiment: Experiment, out: PathLike, format: str = "png") -> list[Path]:
-    """An experiment's tables and charts. Confusion and mistakes are of each method's best k."""
-    plotters: dict[str, Callable[[], Figure]] = {
-        "accuracy": partial(plots.plot_accuracy, experiment),
-        "cmc": partial(plots.plot_cmc, experiment),
-    }
-    if experiment.best.open_set is not None:
-        plotters["roc"] = partial(plots.plot_roc, experiment)
+def write_experiment(
+    experiment: Experiment | PairExperiment,
+    out: PathLike,
+    format: str = "png",
+    *,
+    caption: str | None = None,
+    label: str = DEFAULT_LABEL,
+) -> list[Path]:
+    """Write an experiment's tables and charts, and return the paths.
+
+    `caption` and `label` are the LaTeX table's. Confusion and mistakes are of each method's best.
+    """
+    plotters: dict[str, Callable[[], Figure]]
+    if isinstance(experiment, PairExperiment):
+        plotters = {
+            "roc": partial(pairs.plot_pair_roc, experiment),
+            "worst-pairs": partial(pairs.plot_worst_pairs, experiment),
+        }
+        return [*_save_all(plotters, out, format), *experiment.write_tables(out, caption, label)]
+    plotters = {"accuracy": partial(plots.plot_accuracy, experiment)}
+    for axis in swept(experiment.results)[1:]:
+        plotters[f"accuracy-{axis.name}"] = partial(plots.plot_accuracy, experiment, axis.name)
     results = plots.best_of_each_method(experiment)
+    if any(result.has_scores for result in results):
+        plotters["cmc"] = partial(plots.plot_cmc, experiment)
+    if any(result.open_set for result in results):
+        plotters["roc"] = partial(plots.plot_roc, experiment)
+    if any(result.basis is not None for result in results):
+        plotters["bases"] = partial(eigenimages.plot_bases, experiment)
     for result in results:
-        suffix = f"-{file_stem(str(result.recipe))}" if len(results) > 1 else ""
+        suffix = f"-{file_stem(result.title or str(result.recipe))}" if len(results) > 1 else ""
         plotters[f"confusion{suffix}"] = partial(plots.plot_confusion, result)
         if len(result.mistakes):
             plotters[f"mistakes{suffix}"] = partial(plots.plot_mistakes, result)
-    return [*_save_all(plotters, out, format), *write_tables(experiment, out)]
+    return [*_save_all(plotters, out, format), *write_tables(experiment, out, caption, label)]
 
 
 def write_table_analysis(analysis: TableAnalysis, out: PathLike, format: str = "png") -> list[Path]:

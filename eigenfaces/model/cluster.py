@@ -1,16 +1,15 @@
 """Reading a source on the workers of a Dask cluster, so that no pixel passes through the client."""
 
-import asyncio
-import logging
 import math
 import os
+import pickle
 import warnings
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,15 +17,28 @@ from eigenfaces.data.builtin import BUILT_IN
 from eigenfaces.data.findings import Findings
 from eigenfaces.data.fingerprints import Seen, fingerprints
 from eigenfaces.data.inmemory import Loadable
+from eigenfaces.data.labelfiles import labels_from_file
+from eigenfaces.data.opening import Reader
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import Preparation
-from eigenfaces.data.source import open_source
+from eigenfaces.data.source import HELD_BYTES, Source, open_source
 from eigenfaces.errors import EigenfacesError, EigenfacesWarning, some_of, warn
-from eigenfaces.support.arrays import Array, even_spans
+from eigenfaces.model.connection import connected
+from eigenfaces.support.arrays import Array, DiskMatrix, even_spans
 from eigenfaces.support.progress import Progress
 
-ANSWER_SECONDS = 5
 _SHARE_BYTES = 128_000_000
+
+
+class _Survey(NamedTuple):
+    preparation: Preparation
+    shares: int
+    remarks: list[str]
+    names: Sequence[str]
+
+
+# A reader of just that share, pickled; or where there can be none, its entries in the source.
+_Share = bytes | range
 
 
 @contextmanager
@@ -38,118 +50,88 @@ def read_on_cluster(
         raise EigenfacesError(
             "workers read their images from a path. For pixels in memory, leave the scheduler out."
         )
+    if options.align:
+        raise EigenfacesError(
+            "workers cannot learn to align. Write aligned faces with `crop` first."
+        )
     is_built_in = str(source) in BUILT_IN and not Path(source).exists()
     name = str(source if is_built_in else Path(source).expanduser().absolute())
-    paths = [] if is_built_in else [name]
-    if options.labels is not None:
-        options = replace(options, labels=Path(options.labels).absolute())
-    with _connected(scheduler) as client:
+    # The labels are read here, so the workers need not see their file.
+    label_file, eyes = options.labels, options.eyes and Path(options.eyes).absolute()
+    options = replace(options, labels=None, eyes=eyes)
+    with connected(scheduler) as client:
         import dask.array
-        from distributed import as_completed
+        from distributed import wait
 
-        if blind := [worker for worker, sees in client.run(_sees, paths).items() if not sees]:
-            raise EigenfacesError(
-                f"{name} does not exist on the workers {some_of(blind)}. "
-                "Put it on storage that every worker sees under the same path."
-            )
-        preparation, entries, remarks = client.submit(_survey, name, options, pure=False).result()
+        for path in [name] * (not is_built_in) + ([str(eyes)] if eyes else []):
+            _require_seen(client, path)
+        listed = client.submit(
+            _list, name, options, len(client.nthreads()), bool(label_file), pure=False
+        )
+        preparation, count, remarks, names = client.submit(itemgetter(0), listed).result()
+        labels = label_file and labels_from_file(names, Path(label_file), options.encoding)
         for remark in remarks:
             warn(remark)
-        width = math.prod(preparation.shape)
-        count = max(2 * len(client.nthreads()), math.ceil(entries * width / _SHARE_BYTES))
         shares = [
-            client.submit(_read_share, name, options, preparation, range(entries)[span], pure=False)
-            for span in even_spans(max(entries, 1), count)
+            client.submit(_read, name, options, preparation, client.submit(itemgetter(at), listed))
+            for at in range(1, count + 1)
         ]
         reports = [client.submit(_report, share) for share in shares]
-        for done, _ in enumerate(as_completed(reports), 1):
-            progress("Reading on the workers", done, len(reports))
+        for done, report in enumerate(reports, 1):
+            wait(report)
+            progress("Reading on the workers", done, count)
         findings, dtypes, hashes = zip(*client.gather(reports), strict=True)
         overall = sum(findings, Findings())
         overall.conclude(name, preparation, every_face=False)
-        dtype = np.result_type(*dtypes)
+        dtype, width = np.result_type(*dtypes), math.prod(preparation.shape)
         chunks = [
             dask.array.from_delayed(client.submit(_rows, share, dtype), (found.count, width), dtype)
             for share, found in zip(shares, findings, strict=True)
             if found.count
         ]
-        seen = Seen.of(np.concatenate(hashes), overall.labels)
+        seen = Seen.of(np.concatenate(hashes), labels or overall.labels)
         yield preparation, dask.array.concatenate(chunks), seen
 
 
-@contextmanager
-def _connected(scheduler: str) -> Iterator[Any]:
-    try:
-        from distributed import Client, KilledWorker, LocalCluster
-        from distributed.client import FutureCancelledError
-        from distributed.comm import CommClosedError
-    except ImportError as error:
+def _require_seen(client: Any, path: str) -> None:
+    if blind := [worker for worker, sees in client.run(os.path.exists, path).items() if not sees]:
         raise EigenfacesError(
-            '`scheduler=` needs the dask extra. In the project\'s folder: pip install ".[dask]"'
-        ) from error
-    with ExitStack() as stack:
-        address = scheduler
-        if scheduler == "local":
-            cluster = LocalCluster(
-                host="127.0.0.1",
-                dashboard_address=None,
-                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-                silence_logs=logging.CRITICAL,
-            )
-            address = stack.enter_context(cluster).scheduler_address
-        try:
-            # In its own thread, because a notebook's already runs an event loop.
-            with ThreadPoolExecutor(1) as thread:
-                thread.submit(asyncio.run, _greet(address)).result()
-            client = stack.enter_context(Client(address, timeout=ANSWER_SECONDS))
-        except (OSError, ValueError, TypeError, KeyError) as error:
-            raise EigenfacesError(
-                f"the scheduler at {scheduler} does not answer. Check that `dask scheduler` runs "
-                "there, and that the address is like tcp://HOST:8786."
-            ) from error
-        try:
-            client.wait_for_workers(1, timeout=2 * ANSWER_SECONDS)
-        except TimeoutError as error:
-            raise EigenfacesError(
-                f"the scheduler at {scheduler} has no workers. Start some with `dask worker`."
-            ) from error
-        try:
-            yield client
-        except ModuleNotFoundError as error:
-            raise EigenfacesError(
-                f"the cluster lacks {error.name}. Install eigenfaces on all its machines."
-            ) from error
-        except (KilledWorker, CommClosedError, FutureCancelledError) as error:
-            raise EigenfacesError(
-                f"the cluster at {scheduler} failed during the fit: {error}"
-            ) from error
+            f"{path} does not exist on the workers {some_of(blind)}. "
+            "Put it on storage that every worker sees under the same path."
+        )
 
 
-async def _greet(address: str) -> None:
-    """A Client waits for ever on a port that accepts connections and then says nothing."""
-    from distributed import Security
-    from distributed.comm import connect
-
-    greeting = connect(address, **Security().get_connection_args("client"))
-    await (await asyncio.wait_for(greeting, ANSWER_SECONDS)).close()
-
-
-def _sees(paths: list[str]) -> bool:
-    return all(Path(path).exists() for path in paths)
-
-
-def _survey(source: str, options: LoadOptions) -> tuple[Preparation, int, list[str]]:
+def _list(source: str, options: LoadOptions, workers: int, with_names: bool) -> list[Any]:
+    """The survey, and then each share."""
     with warnings.catch_warnings(record=True) as remarks:
         warnings.simplefilter("always", EigenfacesWarning)
         with open_source(source, options) as opened:
+            reader, width = opened.reader, math.prod(opened.preparation.shape)
+            count = max(2 * workers, math.ceil(len(reader) * width / _SHARE_BYTES))
+            shares = [_share(reader, at, source) for at in even_spans(max(len(reader), 1), count)]
             texts = [str(r.message) for r in remarks if r.category is EigenfacesWarning]
-            return opened.preparation, len(opened.reader), texts
+            names = reader.all_names() if with_names else ()
+            return [_Survey(opened.preparation, len(shares), texts, names), *shares]
 
 
-def _read_share(
-    source: str, options: LoadOptions, preparation: Preparation, entries: range
+def _share(reader: Reader, span: slice, source: str) -> _Share:
+    """A tar, and an array that had to be unpacked to disk, last only while they are open."""
+    rows = getattr(getattr(reader, "stack", None), "rows", None)
+    if reader.is_sequential or (isinstance(rows, DiskMatrix) and rows.path != Path(source)):
+        return range(len(reader))[span]
+    return pickle.dumps(reader.part(span))
+
+
+def _read(
+    name: str, options: LoadOptions, preparation: Preparation, share: _Share
 ) -> tuple[Array, Findings]:
-    with open_source(source, options, preparation) as opened:
+    with ExitStack() as stack:
+        if isinstance(share, range):
+            opened, entries = stack.enter_context(open_source(name, options, preparation)), share
+        else:
+            reader = pickle.loads(share)
+            opened = Source(name, reader, preparation, options, HELD_BYTES, stack)
+            entries = range(len(reader))
         batches = [batch.matrix for batch in opened.batches_in(entries)]
         return np.concatenate(batches or [np.empty((0, 1), np.uint8)]), opened.findings
 

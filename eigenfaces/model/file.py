@@ -4,18 +4,19 @@ import json
 import math
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from eigenfaces.data.faces.align import WEIGHTS_SHAPE, Aligner
 from eigenfaces.data.fingerprints import Seen
 from eigenfaces.data.formats import rawarrays
-from eigenfaces.data.formats.containers import READ_ERRORS
+from eigenfaces.data.formats.packing import READ_ERRORS
 from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.preparation import Preparation
+from eigenfaces.data.preparation import Preparation, parse_box
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.model.model import Model
 from eigenfaces.pca.subspace import Subspace
@@ -25,26 +26,65 @@ from eigenfaces.recognition.features import Features
 from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.support.arrays import Array
-from eigenfaces.support.files import PathLike, replacing
+from eigenfaces.support.files import PathLike, locked, partial_of, replacing
 
-FORMAT = 1
+FORMAT = 2
 _KIND = "eigenfaces-model"
 _MANIFEST = "manifest.json"
 _SPACE_ARRAYS = ("mean", "components", "variances", "scale")
-_EMBEDDING_ARRAYS = tuple(field.name for field in fields(Embedding))
+_EMBEDDING_ARRAYS = ("mean", "weights", "nuisance", "axes", "row_axes")
 _FINGERPRINTS = "fingerprints"
-_LOCK_SECONDS = 600
 
 
 def save_model(model: Model, path: PathLike) -> None:
     """Write a model. The same model gives the same bytes, and a failure leaves the old file."""
+    replace_model(model, path)
+
+
+def replace_model(model: Model, path: PathLike) -> int | None:
+    """As `save_model`. Returns how many people the replaced model held, if there was one."""
+    with locked(path):
+        _remove_leftovers(path)
+        people = _people_in(path)
+        _write(model, path)
+    return people
+
+
+def require_savable(recipe: Recipe) -> None:
+    if not recipe.steps.is_saved:
+        raise EigenfacesError(
+            f"{recipe.method} does not come down to plain arrays, so a model file cannot hold it. "
+            "`evaluate` runs it, and in Python `train` does too."
+        )
+
+
+def _people_in(path: PathLike) -> int | None:
+    if is_model_file(path):
+        with suppress(EigenfacesError), _damage_reported(path), zipfile.ZipFile(path) as archive:
+            recognizer = _manifest(archive, path)["recognizer"]
+            return len(set(recognizer["labels"])) if recognizer else 0
+    return None
+
+
+def _remove_leftovers(path: PathLike) -> None:
+    """What a killed save left holds face data. Release 1 gave those files random names."""
+    target = Path(path).resolve()
+    partial_of(target).unlink(missing_ok=True)
+    for leftover in target.parent.glob(f".{'[0-9a-f]' * 16}.partial"):
+        with suppress(OSError):
+            if is_model_file(leftover):
+                leftover.unlink()
+
+
+def _write(model: Model, path: PathLike) -> None:
     space, recognizer = model.space, model.recognizer
     arrays = {f"space/{name}": getattr(space, name) for name in _SPACE_ARRAYS}
     arrays[_FINGERPRINTS] = model.seen.fingerprints
+    arrays["aligner"] = model.preparation.aligner and model.preparation.aligner.weights
     manifest: dict[str, Any] = {
         "kind": _KIND,
         "format": FORMAT,
-        "preparation": asdict(model.preparation),
+        "preparation": model.preparation.summary(),
         "space": {
             f.name: getattr(space, f.name) for f in fields(space) if f.name not in _SPACE_ARRAYS
         },
@@ -54,7 +94,8 @@ def save_model(model: Model, path: PathLike) -> None:
         "reason": model.reason,
     }
     if recognizer is not None:
-        texts = {"labels": recognizer.labels, "names": recognizer.names}
+        require_savable(recognizer.recipe)
+        texts = {key: getattr(recognizer, key) for key in ("labels", "names", "label_type")}
         manifest["recognizer"] = {"recipe": asdict(recognizer.recipe), **texts}
         arrays |= {
             f"embedding/{name}": getattr(recognizer.embedding, name) for name in _EMBEDDING_ARRAYS
@@ -62,7 +103,7 @@ def save_model(model: Model, path: PathLike) -> None:
         arrays["references"] = recognizer.references
     arrays = {name: array for name, array in arrays.items() if array is not None}
     manifest["arrays"] = list(arrays)
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with replacing(path, is_locked=True) as file, zipfile.ZipFile(file, "w") as archive:
         # A bare ZipInfo has a fixed date.
         archive.writestr(
             zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, indent=1, default=np.generic.item)
@@ -90,7 +131,7 @@ def load_model(path: PathLike) -> Model:
         archive = zipfile.ZipFile(path)
     with archive:
         with _damage_reported(path):
-            manifest = json.loads(archive.open(_MANIFEST).read(100 * Path(path).stat().st_size))
+            manifest = _manifest(archive, path)
             _require(
                 manifest["kind"] == _KIND and type(manifest["format"]) is int, "no format number"
             )
@@ -100,26 +141,26 @@ def load_model(path: PathLike) -> Model:
                 f"reads ({FORMAT}). Upgrade eigenfaces."
             )
         with _damage_reported(path):
-            _require(manifest["format"] == FORMAT, "an unknown format number")
+            _require(manifest["format"] >= 1, "an unknown format number")
             return _model(manifest, {name: _array(archive, name) for name in manifest["arrays"]})
 
 
 def update_model(path: PathLike, change: Callable[[Model], Model]) -> Model:
-    """Load, change and save under a lock, so that two updates at once lose neither."""
-    from filelock import FileLock, Timeout
+    """Load, change and save under a lock, so that two updates at once lose neither.
 
-    target = Path(path).resolve()
-    if not target.is_file():
+    Returns the changed model.
+    """
+    if not Path(path).is_file():
         return load_model(path)
-    try:
-        with FileLock(target.with_name(f".{target.name}.lock"), timeout=_LOCK_SECONDS):
-            model = change(load_model(path))
-            save_model(model, path)
-    except Timeout as error:
-        raise EigenfacesError(
-            f"another program is still changing {path}. Try again later."
-        ) from error
+    with locked(path):
+        _remove_leftovers(path)
+        model = change(load_model(path))
+        _write(model, path)
     return model
+
+
+def _manifest(archive: zipfile.ZipFile, path: PathLike) -> Any:
+    return json.loads(archive.open(_MANIFEST).read(100 * Path(path).stat().st_size))
 
 
 @contextmanager
@@ -146,7 +187,9 @@ def _array(archive: zipfile.ZipFile, name: str) -> Array:
         array = rawarrays.read_values(file, name, header)
         _require(not file.read(1), f"{name} is longer than its header says")
     kind = "u" if name == _FINGERPRINTS else "f"
-    _require(array.dtype.kind == kind and np.isfinite(array).all(), f"{name} has wrong values")
+    is_description = name == "references" and array.dtype == np.uint8
+    is_sound = is_description or (array.dtype.kind == kind and np.isfinite(array).all())
+    _require(is_sound, f"{name} has wrong values")
     return array
 
 
@@ -155,12 +198,22 @@ def _are(kind: type, *values: object) -> bool:
     return all(type(v) in kinds and (kind is not float or math.isfinite(v)) for v in values)  # type: ignore[arg-type]
 
 
-def _model(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> Model:
-    black, white = manifest["preparation"]["value_range"]
-    preparation = Preparation(**{**manifest["preparation"], "value_range": (black, white)})
-    _require(_are(int, *preparation.size) and min(preparation.size) > 0, "an impossible size")
+def _preparation(saved: Mapping[str, Any], weights: Array | None) -> Preparation:
+    """Format 1 has neither a box nor an aligner."""
+    (black, white), box, count = saved["value_range"], saved.get("box"), saved.get("aligned_on")
+    size, flags = (saved["width"], saved["height"]), (saved["color"], saved["crop_faces"])
+    _require(_are(int, *size) and min(size) > 0, "an impossible size")
     _require(_are(float, black, white) and black < white, "an impossible value range")
+    _require((weights is None) == (count is None), "half an aligner")
+    _require(
+        weights is None or (weights.shape == WEIGHTS_SHAPE and _are(int, count)), "a wrong aligner"
+    )
+    aligner = None if weights is None else Aligner(weights, count or 0)
+    return Preparation(*size, *flags, (black, white), box and parse_box(box), aligner)
 
+
+def _model(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> Model:
+    preparation = _preparation(manifest["preparation"], arrays.get("aligner"))
     space = Subspace(
         mean=arrays["space/mean"],
         components=arrays["space/components"],
@@ -199,17 +252,24 @@ def _recognizer(
     recipe = Recipe(**saved["recipe"])
     embedding = Embedding(*(arrays.get(f"embedding/{name}") for name in _EMBEDDING_ARRAYS))
     labels, names = tuple(saved["labels"]), tuple(saved["names"])
-    recognizer = Recognizer(recipe, embedding, arrays["references"], labels, names)
+    label_type = saved.get("label_type")
+    _require(label_type is None or np.dtype(label_type).kind in "biuf", "an unknown type of label")
+    recognizer = Recognizer(
+        recipe, embedding, arrays["references"], labels, names, label_type, preparation
+    )
     # Running one blank image through shows whether every step's shape fits the next.
     blank = ImageSet(
         np.zeros((1, *preparation.shape), np.uint8), None, ("",), preparation.value_range
     )
-    length = recognizer.embed(Features.of(blank)).shape[1]
+    points = recognizer.embed(Features.of(blank))
     _require(
         recipe.method != "auto"
+        and recipe.steps.is_saved
         and _are(str, *labels, *names)
         and 0 < len(labels) == len(names)
-        and recognizer.references.shape == (len(labels), recipe.views, length),
+        and recognizer.references.shape == (len(labels), recipe.views, points.shape[1])
+        and (recognizer.references.dtype == np.uint8) == (points.dtype == np.uint8)
+        and (embedding.row_axes is None or len(embedding.row_axes) == recipe.components),
         "the recogniser's parts do not fit together",
     )
     return recognizer

@@ -1,6 +1,5 @@
 """A model: how images are prepared, their pixel subspace, and perhaps a recogniser."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -9,14 +8,16 @@ import numpy as np
 
 from eigenfaces.data.classes import class_sizes
 from eigenfaces.data.fingerprints import Seen
-from eigenfaces.data.imageset import NO_FACE, ImageSet, joined
+from eigenfaces.data.imageset import NO_FACE, ImageSet
 from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.levels import to_8_bit
 from eigenfaces.data.loading import Batches, load_with
+from eigenfaces.data.naming import Labels, label_text, typed_labels
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.data.source import open_source
-from eigenfaces.errors import EigenfacesError, counted, warn
+from eigenfaces.errors import EigenfacesError, counted, some_of, warn
+from eigenfaces.model import upkeep
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.recognition.calibration import (
     DEFAULT_FALSE_ACCEPT,
@@ -24,24 +25,41 @@ from eigenfaces.recognition.calibration import (
     calibrate_on_strangers,
 )
 from eigenfaces.recognition.features import Features
-from eigenfaces.recognition.identification import NOT_A_FACE, Identification, Verification, identify
+from eigenfaces.recognition.identification import (
+    NOT_A_FACE,
+    Identification,
+    Identifications,
+    Verification,
+    identify,
+)
+from eigenfaces.recognition.orientation import warn_if_misread
 from eigenfaces.recognition.recognizer import Recognizer
-from eigenfaces.reconstruction.measuring import measure_quality
+from eigenfaces.reconstruction.damage import find_damage
+from eigenfaces.reconstruction.measuring import measure_quality, with_storage
 from eigenfaces.reconstruction.quality import Quality
-from eigenfaces.reconstruction.restore import denoise, inpaint, rebuilt
-from eigenfaces.reconstruction.storage import STORAGE_SAMPLE, storage_table
+from eigenfaces.reconstruction.restore import denoise, inpaint, inpaint_each, masks_for, rebuilt
 from eigenfaces.support.arrays import Array, Matrix
 from eigenfaces.support.display import html_pictures
 from eigenfaces.support.progress import Progress, silent
+
+_REJECTS_NOBODY = (
+    "This model names the nearest class and rejects nobody. "
+    "Train with `false_accept=` or `strangers=` for a threshold."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
     """What `fit` and `train` return, and what a model file holds.
 
-    Its methods take an `ImageSet` or anything that `load` takes, and prepare it as the training
-    images were prepared. `seen` tells training images from new ones. `reason` says why `auto`
+    Its methods take an `ImageSet` or anything that `load` takes, arrays too, and prepare it as
+    the training images were. `seen` tells training images from new ones. `reason` says why `auto`
     chose the recogniser's method.
+
+    >>> training, probes = eigenfaces.load("digits").split()
+    >>> model = eigenfaces.train(training, "eigenfaces", 30)
+    >>> model.reconstruct(probes[0]).pixels.shape, model.score(probes) > 0.97
+    ((1, 8, 8), True)
     """
 
     preparation: Preparation
@@ -53,6 +71,7 @@ class Model:
 
     @property
     def mean_image(self) -> Matrix:
+        """The mean training image, as (h, w) or (h, w, 3)."""
         return self.space.mean.reshape(self.preparation.shape)
 
     @property
@@ -61,18 +80,15 @@ class Model:
         return self.space.components.reshape(-1, *self.preparation.shape)
 
     @property
+    def basis_images(self) -> Matrix | None:
+        """The method's own axes as (j, h, w) images, where they are not the eigenimages."""
+        return self.recognizer.basis_images(self.preparation) if self.recognizer else None
+
+    @property
     def fisherfaces(self) -> Matrix | None:
-        """The discriminant directions as images, if the method is `fisherfaces`."""
-        recognizer = self.recognizer
-        if (
-            recognizer is None
-            or recognizer.recipe.method != "fisherfaces"
-            or recognizer.embedding.axes is None
-        ):
-            return None
-        axes = recognizer.embedding.axes
-        is_colour = axes.shape[1] == 3 * self.preparation.width * self.preparation.height
-        return axes.reshape(-1, *self.preparation.shape[: 3 if is_colour else 2])
+        """`basis_images`, if the method is `fisherfaces`."""
+        is_fisher = self.recognizer and self.recognizer.recipe.method == "fisherfaces"
+        return self.basis_images if is_fisher else None
 
     def prepare(
         self, source: Loadable, options: LoadOptions | None = None, progress: Progress = silent
@@ -119,30 +135,56 @@ class Model:
         quality = measure_quality(self.space, self.seen, batches, counts, wanted, progress)
         if not storage:
             return quality
-        count, parts = len(quality.names), []
-        for batch in batches:
-            parts.append(batch.select(batch.spread(math.ceil(STORAGE_SAMPLE * len(batch) / count))))
-        table = storage_table(self.space, joined(parts), quality.components, count)
-        return replace(quality, storage=table)
+        return with_storage(quality, self.space, batches)
 
-    def restore(self, source: Loadable, mask: Loadable | Array | None = None) -> ImageSet:
-        """Fill in the pixels under `mask` from the rest, or without a mask remove noise.
+    def restore(
+        self, source: Loadable, mask: Loadable | None = None, robust: bool = False
+    ) -> ImageSet:
+        """The images with the pixels under `mask` filled in, or without a mask with less noise.
 
-        The mask is an (h, w) array that is true, or an image that is white, at missing pixels.
+        The mask is an (h, w) or (n, h, w) array that is true, or an image that is white, at missing
+        pixels; or a folder of images named as the source's. `robust` finds the damage itself.
         """
         images = self.prepare(source)
+        if robust and mask is not None:
+            raise EigenfacesError("give `mask=` or `robust=True`, not both.")
+        if robust:
+            return inpaint_each(self.space, images, self.find_damage(images))
         if mask is None:
             return denoise(self.space, images)
-        return inpaint(
-            self.space, images, mask if isinstance(mask, np.ndarray) else self.read_mask(mask)
-        )
+        masks = mask if isinstance(mask, np.ndarray) else masks_for(images, self.read_masks(mask))
+        return (inpaint if masks.ndim < 3 else inpaint_each)(self.space, images, masks)
+
+    def find_damage(self, source: Loadable) -> Array:
+        """(n, h, w) masks, true where an image departs from anything the model could show."""
+        return find_damage(self.space, self.prepare(source))
 
     def read_mask(self, source: Loadable) -> Array:
-        """Where an image, scaled like the others, is nearer white than black."""
-        image = load_with(source, None, Preparation(*self.preparation.size))
+        """(h, w): where an image, scaled like the others, is nearer white than black."""
+        image = self.read_masks(source)
         if len(image) != 1:
             raise EigenfacesError(f"a mask is one image, but {source} holds {len(image):,}.")
-        return np.asarray(image.pixels[0] > 127)
+        return masks_for(image, image)
+
+    def read_masks(self, source: Loadable) -> ImageSet:
+        """A mask or a folder of them, scaled like the images, to give to `restore` many times."""
+        return load_with(source, None, Preparation(*self.preparation.size))
+
+    def predict(self, source: Loadable, options: LoadOptions | None = None) -> Array:
+        """(n,): each image's nearest class, in the type that the labels had. It rejects nobody."""
+        recognizer, images = self.require_recognizer(), self.prepare(source, options)
+        if missed := [file.name for file in images.skipped if file.reason == NO_FACE]:
+            raise EigenfacesError(f"{NO_FACE} in {some_of(missed)}. `identify` takes such photos.")
+        warn_if_misread(self.space, images)
+        best = recognizer.match(recognizer.embed(images)).ranking[:, 0]
+        return np.asarray(typed_labels(recognizer.classes, recognizer.label_type)[best])
+
+    def score(self, source: Loadable, labels: Labels | None = None) -> float:
+        """The share of images that `predict` names as `labels` do, or else as their own."""
+        images = self.prepare(source)
+        images = images if labels is None else self.prepare((images, labels))
+        named = map(label_text, self.predict(replace(images, skipped=())))
+        return float(np.mean(np.array(list(named)) == images.require_labels()))
 
     def identify(
         self,
@@ -150,9 +192,9 @@ class Model:
         top: int = 3,
         options: LoadOptions | None = None,
         progress: Progress = silent,
-    ) -> list[Identification]:
+    ) -> Identifications:
         """A verdict and the `top` nearest classes for each image, or for each face in it."""
-        return list(self.identifications(source, top, options, progress))
+        return Identifications(self.identifications(source, top, options, progress))
 
     def identifications(
         self,
@@ -167,7 +209,9 @@ class Model:
             raise EigenfacesError(f"top must be at least 1; got {top}.")
         options = replace(options or LoadOptions(), every_face=True)
         with open_source(source, options, self.preparation) as opened:
-            for batch in opened.batches(progress):
+            for number, batch in enumerate(opened.batches(progress)):
+                if not number:
+                    warn_if_misread(self.space, batch)
                 yield from identify(batch, recognizer, self.space, self.threshold, top)
             for name, reason, _ in opened.findings.skipped:
                 if reason == NO_FACE:
@@ -182,36 +226,24 @@ class Model:
                 raise EigenfacesError(
                     f"verify compares two images, but {source} holds {len(image):,}."
                 )
-            points.append(recognizer.embed(Features.of(image)).astype(np.float64))
-        # Measured from one of the two, equal images are at exactly 0.
-        distance = float(recognizer.distances(points[0] - points[1], 0 * points[1])[0, 0])
+            points.append(recognizer.embed(image))
+        distance = float(recognizer.matcher.paired(*points)[0])
         limit = None if self.threshold is None else self.threshold.pair_distance
         return Verification(None if limit is None else distance < limit, distance, limit)
 
     def enroll(
-        self, source: Loadable, label: str | None = None, strangers: Loadable | None = None
+        self, source: Loadable, label: object = None, strangers: Loadable | None = None
     ) -> "Model":
-        """A model that also knows these images, under `label` if given. Nothing is refitted.
+        """A model that also knows these images, under `label` if given. It needs no old photos.
 
         A threshold is no longer valid afterwards, unless `strangers` are given to set it anew.
         """
-        recognizer, images = self.require_recognizer(), self.prepare(source)
-        if label is not None:
-            if not label.strip():
-                raise EigenfacesError("the label is empty. Give a name.")
-            images = replace(images, labels=(label,) * len(images))
-        enlarged = recognizer.enroll(Features.of(images))
-        newcomers = sorted(set(enlarged.classes) - set(recognizer.classes))
-        if recognizer.recipe.method == "fisherfaces" and newcomers:
-            warn("fisherfaces recognises people enrolled later poorly. `local` is made for that.")
-        spellings = {known.casefold().strip(): known for known in recognizer.classes}
-        for newcomer in newcomers:
-            if known := spellings.get(newcomer.casefold().strip()):
-                warn(f"{newcomer!r} and {known!r} are now two people. `forget` undoes that.")
-        model = replace(self, recognizer=enlarged, threshold=self._threshold_after(len(images)))
+        images = self.prepare(source)
+        warn_if_misread(self.space, images)
+        model = upkeep.enrolled(self, images, label)
         if strangers is not None:
             return model.calibrate(strangers)
-        if model.threshold is not None:
+        if model.threshold is not None and not model.threshold.is_valid:
             warn(model.rejection_note)
         return model
 
@@ -226,24 +258,16 @@ class Model:
         threshold = calibrate_on_strangers(recognizer, self.space, others, false_accept)
         return replace(self, threshold=threshold)
 
-    def forget(self, label: str) -> "Model":
-        """A model without that label's references. What the fit learned from them stays."""
-        recognizer = self.require_recognizer()
-        since = 0 if self.threshold is None else self.threshold.enrolled_since
-        late_ones = recognizer.labels[len(recognizer.labels) - since :].count(label)
-        seen = replace(self.seen, labels=tuple(own for own in self.seen.labels if own != label))
-        return replace(
-            self,
-            seen=seen,
-            recognizer=recognizer.forget(label),
-            threshold=self._threshold_after(-late_ones),
-        )
+    def forget(self, label: object = None, image: str | None = None) -> "Model":
+        """A model without a label's references, or without the one named `image`."""
+        return upkeep.forgotten(self, label, image)
 
-    def _threshold_after(self, enrolled: int) -> Threshold | None:
-        threshold = self.threshold
-        return threshold and replace(threshold, enrolled_since=threshold.enrolled_since + enrolled)
+    def rename(self, old: object, new: object) -> "Model":
+        """A model in which the label `old` is `new`."""
+        return upkeep.renamed(self, old, new)
 
     def require_recognizer(self) -> Recognizer:
+        """The recogniser. Raises `EigenfacesError` for a model from `fit`, which has none."""
         if self.recognizer is None:
             raise EigenfacesError(
                 "this model holds eigenimages only. Make one that recognises with `train`."
@@ -253,26 +277,7 @@ class Model:
     @property
     def rejection_note(self) -> str:
         """In a sentence, whom the model rejects."""
-        threshold = self.threshold
-        if threshold is None:
-            return (
-                "This model names the nearest class and rejects nobody. "
-                "Train with `false_accept=` or `strangers=` for a threshold."
-            )
-        rate = f"{100 * threshold.false_accept:g}%"
-        if not threshold.is_valid:
-            added = counted(threshold.enrolled_since, "image")
-            return (
-                f"The threshold is no longer valid: with {added} enrolled since it was set, it may "
-                f"accept more than {rate} of strangers. `enroll` with `strangers=` sets it anew, "
-                "as does training again on everyone's photos."
-            )
-        basis = f"{threshold.impostors:,} images"
-        if threshold.is_rough:
-            return (
-                f"The threshold aims at {rate} of strangers, roughly: its {basis} show few people."
-            )
-        return f"The threshold accepts at most about {rate} of strangers, as set on {basis}."
+        return self.threshold.promise if self.threshold else _REJECTS_NOBODY
 
     def summary(self) -> dict[str, Any]:
         """What `fit`, `train` and `info` print with `--json`."""
@@ -280,7 +285,7 @@ class Model:
         labels = class_sizes(recognizer.labels if recognizer else ())
         return {
             **self.space.summary(),
-            **asdict(self.preparation),
+            **self.preparation.summary(),
             "method": recognizer and recognizer.recipe.method,
             "recipe": recognizer and asdict(recognizer.recipe),
             "reason": self.reason,

@@ -1,39 +1,41 @@
 """Making a model from a source."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import os
+from collections.abc import Iterator, Sized
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from eigenfaces.data.aligning import self_aligned
 from eigenfaces.data.fingerprints import Seen, fingerprints
-from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.inmemory import Loadable
-from eigenfaces.data.loading import load_with
-from eigenfaces.data.options import LoadOptions
-from eigenfaces.data.preparation import Preparation
+from eigenfaces.data.labels import warn_of_doubtful_labels
+from eigenfaces.data.loading import load_unaligned
+from eigenfaces.data.options import LoadOptions, with_shape
+from eigenfaces.data.preparation import Preparation, Size
 from eigenfaces.data.source import open_source
-from eigenfaces.errors import warn
+from eigenfaces.errors import EigenfacesError
 from eigenfaces.model.model import Model
 from eigenfaces.pca.fit import fit_pca
+from eigenfaces.pca.subspace import Subspace
 from eigenfaces.recognition.calibration import calibrate_on_training
 from eigenfaces.recognition.choice import choose
-from eigenfaces.recognition.embedding import DEFAULT_COMPONENTS
-from eigenfaces.recognition.features import Features, uses_raw_pixels
-from eigenfaces.recognition.recipe import METHODS_OF_SETTING, Recipe, as_recipe
+from eigenfaces.recognition.features import Features
+from eigenfaces.recognition.methods import ON_PRINCIPAL_SCORES
+from eigenfaces.recognition.recipe import Recipe, as_recipe
 from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.support.memory import SMALLEST_BUDGET, budget_in_bytes
 from eigenfaces.support.progress import Progress, silent
 
 MOST_COMPONENTS = 400
 _MOST_BASIS_BYTES = 64_000_000
+_MOST_PIXEL_BYTES_HELD = 300_000_000
 
-
-def _handy_count(n_features: int, budget: int) -> int:
-    """How many components make a file of a handy size, and fit well within the budget."""
-    by_file = max(50, _MOST_BASIS_BYTES // (8 * n_features))
-    return max(1, min(by_file, budget // (32 * n_features)))
+Rows = tuple[Preparation, Any, Seen]
+"""How images were prepared, the images one a row, and the record of them."""
 
 
 def fit(
@@ -49,45 +51,81 @@ def fit(
     seed: int = 0,
     options: LoadOptions | None = None,
     progress: Progress = silent,
+    shape: str | Size | None = None,
 ) -> Model:
     """Learn the eigenimages of a source, streaming it if it is larger than `memory`.
 
     With neither `n_components` nor `variance`, up to `max_components` are kept, and fewer where
-    the images are large. `scheduler` is the address of a Dask scheduler, or `local`. The other
-    arguments are those of `fit_pca`.
+    the images are large. `scheduler` is the address of a Dask scheduler, or `local`. `shape` is
+    the size of the images in rows of pixels. The other arguments are those of `fit_pca`.
+
+    >>> fit("digits", 20).eigenimages.shape
+    (20, 8, 8)
     """
+    if isinstance(n_components, Sized) and not isinstance(n_components, str):
+        raise EigenfacesError("fit takes no labels. To recognise, use train((images, labels)).")
     budget = budget_in_bytes(memory)
-    reading = _rows(source, options or LoadOptions(), scheduler, budget, progress)
-    with reading as (preparation, rows, seen):
-        is_own_copy = isinstance(rows, np.ndarray) and not isinstance(source, ImageSet)
-        held = rows.nbytes if is_own_copy else 0
-        space = fit_pca(
-            rows,
-            n_components,
-            variance=variance,
-            max_components=min(max_components, _handy_count(rows.shape[1], budget)),
-            solver=solver,
-            standardize=standardize,
-            memory=max(budget - held, budget // 2, SMALLEST_BUDGET),
-            seed=seed,
-            progress=progress,
-        )
+    settings = {"variance": variance, "solver": solver, "standardize": standardize, "seed": seed}
+    with _rows(source, with_shape(options, shape), scheduler, budget, progress) as rows:
+        is_own_copy = isinstance(source, str | os.PathLike) and isinstance(rows[1], np.ndarray)
+        held = rows[1].nbytes if is_own_copy else 0
+        return _fitted(rows, n_components, max_components, budget, held, progress, **settings)
+
+
+def _fitted(
+    rows: Rows,
+    n_components: int | None,
+    most: int,
+    budget: int,
+    held: int,
+    progress: Progress,
+    **settings: Any,
+) -> Model:
+    preparation, matrix, seen = rows
+    # As many components as make a file of a handy size, and fit well within the budget.
+    by_file = max(50, _MOST_BASIS_BYTES // (8 * matrix.shape[1]))
+    most = max(1, min(most, by_file, budget // (32 * matrix.shape[1]))) if most > 0 else most
+    memory = max(budget - held, budget // 2, SMALLEST_BUDGET)
+    space = fit_pca(
+        matrix, n_components, max_components=most, memory=memory, progress=progress, **settings
+    )
     return Model(preparation, space, seen)
 
 
 @contextmanager
 def _rows(
     source: Loadable, options: LoadOptions, scheduler: str | None, budget: int, progress: Progress
-) -> Iterator[tuple[Preparation, Any, Seen]]:
+) -> Iterator[Rows]:
     if scheduler is not None:
         from eigenfaces.model.cluster import read_on_cluster
 
         with read_on_cluster(scheduler, source, options, progress) as found:
             yield found
+    elif options.align or getattr(source, "surroundings", None):
+        with _loaded(source, options, progress) as training:
+            yield _rows_of(training)
+    else:
+        with open_source(source, options, memory_bytes=budget / 3) as opened:
+            rows = opened.rows(progress)
+            yield opened.preparation, rows, Seen.of(fingerprints(rows), opened.findings.labels)
+
+
+@contextmanager
+def _loaded(source: Loadable, options: LoadOptions, progress: Progress) -> Iterator[Features]:
+    """A source's images, aligned if that is asked for. A large one's pixels stay on disk."""
+    if options.align or not isinstance(source, str | os.PathLike):
+        images = load_unaligned(source, options, progress=progress)
+        yield Features.of(self_aligned(images, progress), progress)
         return
-    with open_source(source, options, memory_bytes=budget / 3) as opened:
-        rows = opened.rows(progress)
-        yield opened.preparation, rows, Seen.of(fingerprints(rows), opened.findings.labels)
+    with open_source(source, options, memory_bytes=_MOST_PIXEL_BYTES_HELD) as opened:
+        images, on_disk = opened.load_up_to(_MOST_PIXEL_BYTES_HELD, progress)
+        yield replace(Features.of(images, progress), on_disk=on_disk)
+
+
+def _rows_of(training: Features) -> Rows:
+    images = training.images
+    rows = images.matrix if training.on_disk is None else training.on_disk
+    return images.preparation, rows, Seen.of(fingerprints(rows), images.labels or ())
 
 
 def train(
@@ -105,6 +143,7 @@ def train(
     seed: int = 0,
     options: LoadOptions | None = None,
     progress: Progress = silent,
+    shape: str | Size | None = None,
 ) -> Model:
     """As `fit`, and also learn to recognise the source's classes.
 
@@ -114,44 +153,42 @@ def train(
             or `strangers`, the model rejects nobody.
         strangers: images of other people to set the threshold on. Without them it is set on
             training people held out of the fit, which takes at least 10.
-    """
-    recipe, options = as_recipe(method), options or LoadOptions()
-    images = load_with(source, options, progress=progress)
-    images.require_labels()
-    is_sized = n_components is not None or variance is not None
-    model = fit(
-        images if scheduler is None else source,
-        n_components if is_sized else recipe.components,
-        variance=variance,
-        solver=solver,
-        standardize=standardize,
-        memory=memory,
-        scheduler=scheduler,
-        seed=seed,
-        options=None if scheduler is None else options,
-        progress=progress,
-    )
-    space = model.space
-    if is_sized and recipe.components is None and recipe.method in METHODS_OF_SETTING["components"]:
-        recipe = replace(recipe, components=space.n_components)
 
-    training = Features.of(images, progress)
-    choice = choose(training, recipe)
-    chosen = choice.recipe
-    if chosen.method in METHODS_OF_SETTING["components"] and uses_raw_pixels(chosen):
-        # These methods match in the model's own subspace, and every calibration fold does so too.
-        count = min(space.n_components, chosen.components or DEFAULT_COMPONENTS)
-        chosen = replace(chosen, components=count)
-    recognizer = Recognizer.fit(training, chosen, space)
-    if len(recognizer.classes) == 1:
-        warn(
-            f"every image has the label {recognizer.classes[0]!r}, so that is the only name the "
-            "model can give."
-        )
-    model = replace(model, recognizer=recognizer, reason=choice.reason)
-    if strangers is not None:
-        return model.calibrate(strangers, false_accept, progress)
-    if false_accept is not None:
-        threshold = calibrate_on_training(recognizer, space, training, false_accept)
-        return replace(model, threshold=threshold)
+    >>> from sklearn.datasets import load_digits
+    >>> X, y = load_digits(return_X_y=True)
+    >>> train((X[100:], y[100:]), "eigenfaces", n_components=30).predict(X[:5])
+    array([0, 1, 8, 3, 4])
+    """
+    recipe, options, budget = as_recipe(method), with_shape(options, shape), budget_in_bytes(memory)
+    is_sized = n_components is not None or variance is not None
+    fitted = partial(_fitted, variance=variance, solver=solver, standardize=standardize, seed=seed)
+    with _loaded(source, options, progress) as training:
+        warn_of_doubtful_labels(training.labels, training.images.names)
+        choice = choose(training, recipe)
+
+        count = n_components if is_sized else recipe.components
+        elsewhere = scheduler and _rows(source, options, scheduler, budget, progress)
+        with elsewhere or nullcontext(_rows_of(training)) as rows:
+            model = fitted(rows, count, MOST_COMPONENTS, budget, 0, progress)
+        chosen = _sized(choice.recipe, model.space, is_sized and recipe.method != "auto")
+        recognizer = Recognizer.fit(training, chosen, model.space)
+        model = replace(model, recognizer=recognizer, reason=choice.reason)
+
+        if strangers is not None:
+            others = model.prepare(strangers, options.for_strangers(), progress)
+            return model.calibrate(others, false_accept, progress)
+        if false_accept is not None:
+            threshold = calibrate_on_training(recognizer, model.space, training, false_accept)
+            return replace(model, threshold=threshold)
     return model
+
+
+def _sized(recipe: Recipe, space: Subspace, is_sized: bool) -> Recipe:
+    """The recipe with the components of the model's subspace, if it takes them from there."""
+    if is_sized and recipe.components is None and "components" in recipe.steps.settings:
+        recipe = replace(recipe, components=space.n_components)
+    if recipe.steps.embedding in ON_PRINCIPAL_SCORES and recipe.uses_raw_pixels:
+        # Every calibration fold then keeps as many.
+        count = min(space.n_components, recipe.components or recipe.steps.components)
+        return replace(recipe, components=count)
+    return recipe

@@ -24,6 +24,7 @@ _FOLDS = 5
 _MOST_IMPOSTORS = 5000
 _PAIRS_A_SIDE = 500
 _LEAST_SHARE_OF_RATE = 0.25
+# Times the farthest that any calibration face lay from the subspace.
 _FACE_MARGIN = 1.2
 
 
@@ -50,7 +51,25 @@ class Threshold:
 
     @property
     def is_valid(self) -> bool:
+        """Whether the rate still holds: nobody has been enrolled since it was set."""
         return self.enrolled_since == 0
+
+    @property
+    def promise(self) -> str:
+        """In a sentence, whom it rejects."""
+        rate, basis = f"{100 * self.false_accept:g}%", f"{self.impostors:,} images"
+        if not self.is_valid:
+            added = counted(self.enrolled_since, "image")
+            return (
+                f"The threshold is no longer valid: with {added} enrolled since it was set, it may "
+                f"accept more than {rate} of strangers. `enroll` with `strangers=` sets it anew, "
+                "as does training again on everyone's photos."
+            )
+        if self.is_rough:
+            return (
+                f"The threshold aims at {rate} of strangers, roughly: its {basis} show few people."
+            )
+        return f"The threshold accepts at most about {rate} of strangers, as set on {basis}."
 
 
 def distance_from_faces(space: Subspace, rows: Array) -> Matrix:

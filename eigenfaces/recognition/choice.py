@@ -13,11 +13,15 @@ from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.support.arrays import Array
 
 _FOLDS = 3
-_IMAGES_FOR_LOCAL = 600
-_IMAGES_FOR_DESKEWING = 6000
+_IMAGES_TO_COMPARE_ON = 600
+_IMAGES_FOR_DESKEWING = 3000
 # A lead of fewer images than this is as likely to be luck.
 _LEAST_LEAD = 4
+# So many images named without a mistake leave no rival a clear lead to find.
+_FLAWLESS_RUN = 40
 _AMPLE_CLASS = 30
+# Where classes are this many times their sample, a rival that gains from data is not held to it.
+_FAR_LARGER = 10
 
 
 @dataclass(frozen=True)
@@ -27,29 +31,40 @@ class Choice:
 
 
 def choose(training: Features, recipe: Recipe) -> Choice:
-    """The recipe itself, or for `auto`: `local`, unless another clearly recognises more."""
+    """The recipe itself, or for `auto`: `fusion`, unless another clearly recognises more."""
     if recipe.method != "auto":
         return Choice(recipe)
-    local = Recipe("local", lighting=recipe.lighting)
-    sample = training.select(sample_of_classes(training.classes, _IMAGES_FOR_LOCAL))
-    right = {local: _held_out_right(sample, local)}
-    if not len(right[local]):
-        return Choice(local, "the default for faces; no class has two images to test a method on")
-    chosen = local
-    if np.sum(~right[local]) >= _LEAST_LEAD:
-        strokes = _best_strokes(training, recipe.lighting)
+    fusion = Recipe("fusion", lighting=recipe.lighting)
+    sample = training.select(sample_of_classes(training.classes, _IMAGES_TO_COMPARE_ON))
+    right = {fusion: _held_out_right(sample, fusion, stop_if_flawless=True)}
+    if not len(right[fusion]):
+        return Choice(fusion, "the default for faces; no class has two images to test a method on")
+    chosen = fusion
+    if np.sum(~right[fusion]) >= _LEAST_LEAD:
+        strokes = _best_for_strokes(training, recipe.lighting)
         eigenfaces = Recipe("eigenfaces", lighting=recipe.lighting)
         right |= {rival: _held_out_right(sample, rival) for rival in (strokes, eigenfaces)}
-        # Class subspaces gain the most from images beyond this sample, and cost far less. So
-        # where classes are large, it is `local` that has to lead.
-        if np.median(np.bincount(training.classes)) >= _AMPLE_CLASS:
-            chosen = local if _leads(right[local], right[strokes]) else strokes
-        elif _leads(right[strokes], right[local]):
+        if _is_better_for_strokes(training, sample, right[strokes], right[fusion]):
             chosen = strokes
         if _leads(right[eigenfaces], right[chosen]):
             chosen = eigenfaces
     scores = ", ".join(f"{tried} {found.mean():.1%}" for tried, found in right.items())
-    return Choice(chosen, f"cross-validation on {len(right[local]):,} training images: {scores}")
+    return Choice(chosen, f"cross-validation on {len(right[fusion]):,} training images: {scores}")
+
+
+def _is_better_for_strokes(
+    training: Features, sample: Features, strokes: Array, fusion: Array
+) -> bool:
+    """Local subspaces gain the most from images beyond the sample, and cost far less.
+
+    So where classes are large it is `fusion` that has to lead, and where they are huge, by far.
+    """
+    size, sampled = (np.median(np.bincount(images.classes)) for images in (training, sample))
+    if size < _AMPLE_CLASS:
+        return _leads(strokes, fusion)
+    if size >= _FAR_LARGER * max(sampled, _AMPLE_CLASS):
+        return bool(np.sum(~strokes) < 1.5 * np.sum(~fusion)) or not _leads(fusion, strokes)
+    return not _leads(fusion, strokes)
 
 
 def _leads(right: Array, rival_right: Array) -> bool:
@@ -57,10 +72,10 @@ def _leads(right: Array, rival_right: Array) -> bool:
     return wins - losses >= max(_LEAST_LEAD, math.sqrt(wins + losses))
 
 
-def _best_strokes(training: Features, lighting: str) -> Recipe:
+def _best_for_strokes(training: Features, lighting: str) -> Recipe:
     sample = training.select(sample_of_classes(training.classes, _IMAGES_FOR_DESKEWING))
     plain, deskewed = (
-        Recipe("strokes", lighting=lighting, deskew=deskew) for deskew in (False, True)
+        Recipe("local-subspace", lighting=lighting, deskew=deskew) for deskew in (False, True)
     )
     return (
         deskewed
@@ -69,7 +84,7 @@ def _best_strokes(training: Features, lighting: str) -> Recipe:
     )
 
 
-def _held_out_right(images: Features, recipe: Recipe) -> Array:
+def _held_out_right(images: Features, recipe: Recipe, stop_if_flawless: bool = False) -> Array:
     """Whether each image that has a classmate is recognised by a fit on the other folds."""
     sizes = np.bincount(images.classes)[images.classes]
     # Runs of images, since neighbours in a set tend to share a session or a writer.
@@ -84,4 +99,6 @@ def _held_out_right(images: Features, recipe: Recipe) -> Array:
             continue
         best = recognizer.match(recognizer.embed(held_out)).ranking[:, 0]
         right[folds == fold] = np.array(recognizer.classes)[best] == np.array(held_out.labels)
+        if stop_if_flawless and not fold and right.sum() == len(held_out) >= _FLAWLESS_RUN:
+            return right[right]
     return right[folds >= 0]

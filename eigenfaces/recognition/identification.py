@@ -1,15 +1,18 @@
 """Who each probe shows: the nearest people, and a verdict."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.preparation import Box
+from eigenfaces.errors import counted
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.recognition.calibration import Threshold, distance_from_faces
 from eigenfaces.recognition.features import Features
 from eigenfaces.recognition.recognizer import Recognizer
+from eigenfaces.support.display import html_table
 
 KNOWN, UNKNOWN, NOT_A_FACE = "known", "unknown", "not-a-face"
 
@@ -23,15 +26,57 @@ class Candidate:
     reference: str
 
 
+_NOBODY = Candidate("", float("nan"), "")
+
+
 @dataclass(frozen=True)
 class Identification:
-    """`label` is None unless the verdict is `known`. `box` is set where faces are cropped."""
+    """`label` is None unless the verdict is `known`.
+
+    Attributes:
+        box: where the face is, if faces are cropped.
+        face_space_distance: how far the image lies from the span of the model's eigenimages.
+        has_threshold: without one, `known` means no more than nearest.
+    """
 
     name: str
     label: str | None
     verdict: str
     candidates: tuple[Candidate, ...]
     box: Box | None = None
+    face_space_distance: float | None = None
+    has_threshold: bool = True
+
+    @property
+    def wording(self) -> str:
+        """The verdict for people to read."""
+        return "nearest" if self.verdict == KNOWN and not self.has_threshold else self.verdict
+
+    def __repr__(self) -> str:
+        who = "" if self.label is None else f"{self.label}, "
+        return f"Identification({self.name}: {who}{self.wording})"
+
+
+class Identifications(list[Identification]):
+    """A list that prints briefly, and shows as a table in a notebook."""
+
+    def __repr__(self) -> str:
+        tally = Counter(found.wording for found in self)
+        verdicts = "".join(f", {count:,} {wording}" for wording, count in tally.items())
+        return f"Identifications({counted(len(self), 'image')}{verdicts})"
+
+    def _repr_html_(self) -> str:
+        rows = (
+            [
+                found.name,
+                found.wording,
+                *astuple(found.candidates[0] if found.candidates else _NOBODY),
+            ]
+            for found in self
+        )
+        return html_table(
+            repr(self), ["image", "verdict", "nearest", "distance", "reference"], rows
+        )
 
 
 @dataclass(frozen=True)
@@ -51,15 +96,17 @@ def identify(
     best = matches.ranking[:, :top]
     references = np.take_along_axis(matches.references, best, axis=1)
     distances = np.take_along_axis(matches.distances, best, axis=1)
-    if not recognizer.recipe.has_class_subspaces:
+    if recognizer.matcher.measures_to_references:
         which = np.repeat(np.arange(len(points)), best.shape[1])
         exact = recognizer.exact_distances(points, which, references.ravel())
         distances = exact.reshape(best.shape)
-    verdicts = np.full(len(probes), KNOWN, object)
+    verdicts, from_faces = (
+        np.full(len(probes), KNOWN, object),
+        distance_from_faces(space, probes.matrix),
+    )
     if threshold is not None:
         verdicts[distances[:, 0] >= threshold.distance] = UNKNOWN
-        is_far = distance_from_faces(space, probes.matrix) > threshold.face_limits
-        verdicts[is_far.any(axis=1)] = NOT_A_FACE
+        verdicts[(from_faces > threshold.face_limits).any(axis=1)] = NOT_A_FACE
     found = []
     for row, (name, verdict) in enumerate(zip(probes.names, verdicts, strict=True)):
         candidates = tuple(
@@ -68,5 +115,6 @@ def identify(
         )
         label = candidates[0].label if verdict == KNOWN else None
         box = probes.boxes[row] if probes.boxes else None
-        found.append(Identification(name, label, verdict, candidates, box))
+        evidence = box, float(from_faces[row, 0]), threshold is not None
+        found.append(Identification(name, label, verdict, candidates, *evidence))
     return found

@@ -4,21 +4,13 @@ from dataclasses import dataclass, fields
 from numbers import Integral
 
 from eigenfaces.errors import EigenfacesError, require_choice
+from eigenfaces.recognition import methods
+from eigenfaces.recognition.class_matching import ClassSubspaces, LocalSubspaces
+from eigenfaces.recognition.distances import DISTANCES as DISTANCES
 from eigenfaces.recognition.lighting import LIGHTING
+from eigenfaces.recognition.methods import Method, methods_with
 
-METHODS = ("auto", "pixels", "eigenfaces", "fisherfaces", "lbph", "subspace", "local", "strokes")
-DISTANCES = ("euclidean", "manhattan", "cosine", "mahalanobis-cosine")
-
-_BY_NEIGHBOURS = ("pixels", "eigenfaces", "fisherfaces", "lbph", "local")
-METHODS_OF_SETTING = {
-    "components": ("eigenfaces", "fisherfaces", "subspace", "strokes"),
-    "distance": _BY_NEIGHBOURS,
-    "whiten": ("eigenfaces",),
-    "drop_first": ("eigenfaces",),
-    "neighbours": _BY_NEIGHBOURS,
-    "lighting": METHODS,
-    "deskew": ("strokes",),
-}
+METHODS = tuple(methods.METHODS)
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,14 +18,17 @@ class Recipe:
     """How to recognise.
 
     Attributes:
-        method: one of `METHODS`.
-        components: principal components kept before matching; by default up to 150.
-        distance: one of `DISTANCES`; by default cosine for `local` and Euclidean for the others.
+        method: a name from docs/recognition.md, such as `eigenfaces` or `fusion`.
+        components: how many components are kept before matching; by default the method's own.
+        distance: `euclidean`, `manhattan`, `cosine` or `mahalanobis-cosine`.
         whiten: give every component the same variance.
         drop_first: leave out this many of the leading components, which mostly hold lighting.
         neighbours: how many nearest references vote. A tie goes to the nearest.
         lighting: `none`, `equalize` or `tan-triggs`.
         deskew: stand slanted strokes upright.
+
+    >>> Recipe("eigenfaces", components=30, distance="cosine")
+    Recipe('eigenfaces', components=30, distance='cosine')
     """
 
     method: str = "auto"
@@ -54,10 +49,10 @@ class Recipe:
             if not isinstance(value, Integral) or int(value) < least:
                 raise EigenfacesError(f"{name} must be a whole number from {least}; got {value!r}.")
         for name in self.settings:
-            if self.method not in METHODS_OF_SETTING[name]:
+            if self.method not in methods_with(name):
                 raise EigenfacesError(
                     f"{name} is not a setting of the method {self.method}, but of "
-                    f"{', '.join(METHODS_OF_SETTING[name])}. Choose one with `method=`."
+                    f"{', '.join(methods_with(name))}. Choose one with `method=`."
                 )
         if self.metric == "mahalanobis-cosine" and self.method != "eigenfaces":
             raise EigenfacesError("the mahalanobis-cosine distance needs `method='eigenfaces'`.")
@@ -69,18 +64,29 @@ class Recipe:
         return {field.name: value for field, value in values if value != field.default}
 
     @property
+    def steps(self) -> Method:
+        """The method's row in the table of methods."""
+        return methods.METHODS[self.method]
+
+    @property
     def metric(self) -> str:
-        return self.distance or ("cosine" if self.method == "local" else "euclidean")
+        """The name of the distance in use."""
+        return self.distance or self.steps.distance
 
     @property
     def has_class_subspaces(self) -> bool:
-        """Whether a class is matched by its own subspace, not by its nearest reference."""
-        return self.method in ("subspace", "strokes")
+        """Whether a class is matched by a subspace of its own, not by its nearest reference."""
+        return self.steps.matcher in (ClassSubspaces, LocalSubspaces)
+
+    @property
+    def uses_raw_pixels(self) -> bool:
+        """Whether the features are the pixels themselves."""
+        return self.steps.descriptor is None and self.lighting == "none"
 
     @property
     def views(self) -> int:
         """References for each image: 2 where its mirror image is enrolled too."""
-        return 2 if self.method == "local" else 1
+        return self.steps.views
 
     def __str__(self) -> str:
         settings = [
@@ -95,4 +101,9 @@ class Recipe:
 
 
 def as_recipe(method: str | Recipe) -> Recipe:
+    if not isinstance(method, str | Recipe):
+        raise EigenfacesError(
+            f"a method is a name or a Recipe; got {type(method).__name__}. Give labels together "
+            "with their images, as in train((images, labels), 'eigenfaces')."
+        )
     return method if isinstance(method, Recipe) else Recipe(method)

@@ -1,195 +1,179 @@
 """Enrolled references, and the matching of probes against them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from eigenfaces.data.classes import classes_of, members_of
-from eigenfaces.errors import EigenfacesError, NoVariationError, counted, some_of
-from eigenfaces.pca.fit import fit_pca
+from eigenfaces.data.classes import classes_of
+from eigenfaces.data.inmemory import Loadable
+from eigenfaces.data.loading import load_with
+from eigenfaces.data.naming import label_text
+from eigenfaces.data.preparation import Preparation
+from eigenfaces.errors import EigenfacesError, counted, some_of
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.recognition.descriptors import unit_rows
-from eigenfaces.recognition.embedding import Embedding, learn_embedding
+from eigenfaces.recognition.distances import DISTANCES
+from eigenfaces.recognition.embedding import Embedding, Learned, Training
 from eigenfaces.recognition.features import Features
-from eigenfaces.recognition.neighbours import nearest, paired_distances
-from eigenfaces.recognition.recipe import Recipe
-from eigenfaces.support.arrays import Array, Indices, Matrix, flattened, read_only, spans
+from eigenfaces.recognition.matching import Matches as Matches
+from eigenfaces.recognition.matching import Nearest
+from eigenfaces.recognition.recipe import Recipe, as_recipe
+from eigenfaces.support.arrays import Array, Indices, Matrix, read_only, spans
 
-_CLASS_DIMENSIONS = 30
-_REFERENCES_WORTH_A_SEARCH = 500
-_DISTANCES_AT_ONCE = 4_000_000
-
-
-@dataclass(frozen=True)
-class Matches:
-    """For m probes and c classes.
-
-    Attributes:
-        distances: (m, c), from each probe to each class.
-        references: (m, c), each class's nearest enrolled image.
-        ranking: (m, c), the classes from best to worst.
-    """
-
-    distances: Matrix
-    references: Indices
-    ranking: Indices
+_PAIRS_AT_ONCE = 256
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recognizer:
-    """A recipe, what it learned, and n enrolled images as (n, views, k) `references`."""
+    """A recipe, what it learned, and n enrolled images as (n, views, k) `references`.
+
+    Attributes:
+        labels, names: of each enrolled image.
+        label_type: the NumPy type of labels that were given in Python as other than text.
+        preparation: of the training images. Any others are brought to it.
+
+    >>> digits = eigenfaces.load("digits")
+    >>> recognizer = Recognizer.fit(digits[:900], Recipe("eigenfaces", 30))
+    >>> recognizer.match(recognizer.embed(digits[900:])).distances.shape
+    (897, 10)
+    """
 
     recipe: Recipe
     embedding: Embedding
     references: Matrix
     labels: tuple[str, ...]
     names: tuple[str, ...]
+    label_type: str | None = None
+    preparation: Preparation | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "references", read_only(self.references))
 
+    def __getstate__(self) -> dict[str, Any]:
+        # The matcher is quick to make again, and may hold functions.
+        return {name: value for name, value in vars(self).items() if name != "matcher"}
+
     @classmethod
-    def fit(cls, training: Features, recipe: Recipe, space: Subspace | None = None) -> "Recognizer":
-        """Learn from labelled images, and enrol them. The recipe's method cannot be `auto`."""
-        labels, embedding = training.labels, learn_embedding(training, recipe, space)
-        references = _embedded(training, recipe, embedding, recipe.views)
-        return cls(recipe, embedding, references, labels, training.names)
+    def fit(
+        cls, training: Loadable | Features, recipe: Recipe | str, space: Subspace | None = None
+    ) -> "Recognizer":
+        """Learn from labelled images, and enrol them. `train` also takes the method `auto`.
+
+        `space` is a PCA of these images' pixels, to use in place of fitting one again.
+        """
+        images, recipe = _features(training, None), as_recipe(recipe)
+        if recipe.method == "auto":
+            raise EigenfacesError("name a method here. `train` chooses one by itself.")
+        labels, learn = images.labels, recipe.steps.embedding
+        embedding, count = learn(Training(images, recipe, space)) if learn else Learned(Embedding())
+        if recipe.components or embedding.row_axes is not None:
+            recipe = replace(recipe, components=count)
+        references = _embedded(images, recipe, embedding, recipe.views)
+        made = images.images.label_type, images.images.preparation
+        return cls(recipe, embedding, references, labels, images.names, *made)
 
     @cached_property
     def _classes(self) -> tuple[list[str], Indices]:
         return classes_of(self.labels)
 
+    @cached_property
+    def matcher(self) -> Nearest:
+        """What measures points against the references."""
+        return self.recipe.steps.matcher(self.references, self._classes[1], self.recipe)
+
     @property
     def classes(self) -> list[str]:
+        """The c distinct labels, in the order of the columns of `match`."""
         return self._classes[0]
 
-    def embed(self, probes: Features) -> Matrix:
+    def embed(self, probes: Loadable | Features) -> Matrix:
         """The probes as (m, k) points among the references."""
-        return _embedded(probes, self.recipe, self.embedding, 1)[:, 0]
+        images = _features(probes, self.preparation)
+        return _embedded(images, self.recipe, self.embedding, 1)[:, 0]
 
-    def enroll(self, images: Features) -> "Recognizer":
-        more = _embedded(images, self.recipe, self.embedding, self.recipe.views)
-        references = np.concatenate([self.references, more])
-        labels, names = self.labels + images.labels, self.names + images.names
-        return replace(self, references=references, labels=labels, names=names)
-
-    def forget(self, label: str) -> "Recognizer":
-        kept = [index for index, own in enumerate(self.labels) if own != label]
-        if len(kept) == len(self.labels):
-            raise EigenfacesError(
-                f"{label!r} is not enrolled. The labels are {some_of(self.classes, 10)}."
-            )
-        if not kept:
-            raise EigenfacesError(
-                f"{label!r} is the only label enrolled. Delete the model file instead."
-            )
-        labels, names = (
-            tuple(texts[index] for index in kept) for texts in (self.labels, self.names)
-        )
-        return replace(self, references=self.references[kept], labels=labels, names=names)
+    def match(self, points: Matrix) -> Matches:
+        """For (m, k) points: the (m, c) `distances`, nearest `references` and `ranking`."""
+        return self.matcher.match(points)
 
     def distances(self, points: Matrix, others: Matrix) -> Matrix:
         """All distances between (m, k) and (n, k) points, as (m, n)."""
-        if self.recipe.metric == "manhattan":
-            from scipy.spatial.distance import cdist
-
-            return np.asarray(cdist(points, others, "cityblock"))
-        if not self.recipe.metric.endswith("cosine"):
-            # Far from the origin, float32 products cancel and can misorder close neighbours.
-            points, others = (np.asarray(rows, np.float64) for rows in (points, others))
-        squares = (-2 * points) @ others.T
-        squares += np.einsum("ij,ij->i", others, others)
-        squares += np.einsum("ij,ij->i", points, points)[:, None]
-        return self._from_euclidean(np.sqrt(np.maximum(squares, 0, out=squares), out=squares))
-
-    def _from_euclidean(self, distances: Array) -> Array:
-        # Between unit vectors, half the squared distance is 1 - cosine.
-        return distances**2 / 2 if self.recipe.metric.endswith("cosine") else distances
+        return self.matcher.between(points, others)
 
     def exact_distances(self, points: Matrix, which: Indices, images: Indices) -> Array:
         """From the points at `which` to the enrolled `images`, without rounding near zero."""
-        if self.recipe.metric == "manhattan":
-            apart = self.references[images] - points[which][:, None].astype(np.float64)
-            return np.asarray(np.abs(apart).sum(axis=2).min(axis=1))
-        views = self.references.transpose(1, 0, 2)
-        return self._from_euclidean(
-            np.min([paired_distances(points, which, view, images) for view in views], axis=0)
-        )
+        distances = np.empty(len(which))
+        for span in spans(len(which), _PAIRS_AT_ONCE):
+            own, views = points[which[span]], self.references[images[span]].swapaxes(0, 1)
+            distances[span] = np.min([self.matcher.paired(own, view) for view in views], axis=0)
+        return distances
 
-    def match(self, points: Matrix) -> Matches:
-        distances, references = self._nearest_of_each_class(points)
-        if self.recipe.has_class_subspaces:
-            for index, space in enumerate(self._class_subspaces):
-                if space is not None:
-                    distances[:, index] = space.residual(points)
-        votes = self._votes(points) if self.recipe.neighbours > 1 else np.zeros(distances.shape)
-        return Matches(distances, references, np.lexsort((distances, -votes)))
+    def basis_images(self, preparation: Preparation, most: int | None = None) -> Matrix | None:
+        """The embedding's axes as (j, h, w) or (j, h, w, 3) images, if the method has such."""
+        axes = self.embedding.axes
+        if axes is None or self.recipe.steps.basis is None:
+            return None
+        # Without a mean, the axes give least-squares weights on parts, and the parts are shown.
+        axes = np.linalg.pinv(axes.T) if self.embedding.mean is None else axes
+        is_colour = axes.shape[1] == 3 * preparation.width * preparation.height
+        return axes[:most].reshape(-1, *preparation.shape[: 3 if is_colour else 2]).copy()
 
-    @cached_property
-    def _members(self) -> list[Indices]:
-        return members_of(self._classes[1])
+    def enroll(self, images: Loadable | Features) -> "Recognizer":
+        """A recogniser that has these labelled images as references too."""
+        more = _features(images, self.preparation)
+        points = _embedded(more, self.recipe, self.embedding, self.recipe.views)
+        labels, names = self.labels + more.labels, self.names + more.names
+        references = np.concatenate([self.references, points])
+        return replace(self, references=references, labels=labels, names=names)
 
-    def _nearest_of_each_class(self, points: Matrix) -> tuple[Matrix, Indices]:
-        count, views, length = self.references.shape
-        shape = (len(points), len(self.classes))
-        distances, references = np.empty(shape), np.empty(shape, np.intp)
-        if count >= _REFERENCES_WORTH_A_SEARCH * shape[1] and self.recipe.metric != "manhattan":
-            for index, members in enumerate(self._members):
-                found, rows = nearest(self.references[members].reshape(-1, length), points)
-                distances[:, index] = self._from_euclidean(found[:, 0])
-                references[:, index] = members[rows[:, 0] // views]
-            return distances, references
-        for span in spans(len(points), _DISTANCES_AT_ONCE // (count * views)):
-            to_images = self._to_images(points[span])
-            for index, members in enumerate(self._members):
-                references[span, index] = members[to_images[:, members].argmin(axis=1)]
-            distances[span] = np.take_along_axis(to_images, references[span], axis=1)
-        return distances, references
-
-    def _to_images(self, points: Matrix) -> Matrix:
-        count, views, length = self.references.shape
-        to_views = self.distances(points, self.references.reshape(-1, length))
-        return np.asarray(to_views.reshape(len(points), count, views).min(axis=2))
-
-    def _votes(self, points: Matrix) -> Array:
-        voters = min(self.recipe.neighbours, len(self.labels))
-        if self.recipe.metric != "manhattan" and self.recipe.views == 1:
-            chosen = nearest(flattened(self.references), points, voters)[1]
-        else:
-            blocks = spans(len(points), _DISTANCES_AT_ONCE // len(self.labels))
-            chosen = np.vstack(
-                [
-                    np.argsort(self._to_images(points[span]), kind="stable")[:, :voters].copy()
-                    for span in blocks
-                ]
+    def references_of(self, label: object) -> list[int]:
+        """The indices of a label's references. Raises `EigenfacesError` if it has none."""
+        wanted = label_text(label)
+        found = [at for at, own in enumerate(self.labels) if label_text(own) == wanted]
+        if not found:
+            raise EigenfacesError(
+                f"{wanted!r} is not enrolled. The labels are {some_of(self.classes, 10)}."
             )
-        votes = np.zeros((len(points), len(self.classes)))
-        np.add.at(votes, (np.arange(len(points))[:, None], self._classes[1][chosen]), 1)
-        return votes
+        return found
 
-    @cached_property
-    def _class_subspaces(self) -> list[Subspace | None]:
-        """None for a class that is a single point."""
-        dimensions = min(_CLASS_DIMENSIONS, self.references.shape[2] // 3)
+    def forget(self, label: object) -> "Recognizer":
+        """A recogniser without that label's references."""
+        return self.without(self.references_of(label))
 
-        def fitted(members: Indices) -> Subspace | None:
-            try:
-                return fit_pca(self.references[members, 0], max_components=dimensions, solver="svd")
-            except NoVariationError:
-                return None
-
-        return [fitted(members) if dimensions else None for members in self._members]
+    def without(self, indices: Sequence[int]) -> "Recognizer":
+        """A recogniser without the references at these indices."""
+        kept = np.delete(np.arange(len(self.labels)), indices).tolist()
+        if not kept:
+            raise EigenfacesError(
+                f"{self.labels[0]!r} is the only label enrolled. Delete the model file instead."
+            )
+        labels, names = (tuple(texts[at] for at in kept) for texts in (self.labels, self.names))
+        return replace(self, references=self.references[kept], labels=labels, names=names)
 
     def __repr__(self) -> str:
         classes = counted(len(self.classes), "class", "classes")
         return f"Recognizer({self.recipe}, {counted(len(self.labels), 'reference')} of {classes})"
 
 
-def _embedded(images: Features, recipe: Recipe, embedding: Embedding, views: int) -> Matrix:
-    def points(batch: Features) -> Matrix:
-        embedded = embedding.apply(batch.matrix(recipe, views))
-        return unit_rows(embedded) if recipe.metric.endswith("cosine") else embedded
+def _features(images: Loadable | Features, preparation: Preparation | None) -> Features:
+    if isinstance(images, Features):
+        return images
+    return Features.of(load_with(images, None, preparation))
 
-    batches = [points(batch) for batch in images.batches("Embedding images")]
-    return (batches[0] if len(batches) == 1 else np.vstack(batches)).reshape(len(images), views, -1)
+
+def finished(points: Matrix, recipe: Recipe) -> Matrix:
+    """(n, k) embedded points as the recipe's distance wants them."""
+    return unit_rows(points) if DISTANCES[recipe.metric].wants_unit_length else points
+
+
+def _embedded(images: Features, recipe: Recipe, embedding: Embedding, views: int) -> Matrix:
+    points, done = np.empty((0, 0)), 0
+    for batch in images.batches("Embedding images"):
+        rows = batch.matrix(recipe, views)
+        rows = finished(embedding.apply(rows), recipe) if recipe.steps.embedding else rows
+        if not done:
+            points = np.empty((len(images) * views, rows.shape[1]), rows.dtype)
+        points[done : done + len(rows)], done = rows, done + len(rows)
+    return points.reshape(len(images), views, points.shape[1])

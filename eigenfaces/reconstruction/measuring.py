@@ -1,5 +1,6 @@
 """Measuring reconstructions, and seeking the fewest components that reach a target."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -7,12 +8,13 @@ import numpy as np
 
 from eigenfaces.data.classes import classes_of, rank_in_class
 from eigenfaces.data.fingerprints import Seen, fingerprints
-from eigenfaces.data.imageset import ImageSet
+from eigenfaces.data.imageset import ImageSet, joined
 from eigenfaces.errors import EigenfacesError, warn
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.reconstruction import metrics
 from eigenfaces.reconstruction.quality import Quality, Target
+from eigenfaces.reconstruction.storage import STORAGE_SAMPLE, storage_table
 from eigenfaces.support.arrays import Array, flattened, spans
 from eigenfaces.support.parallel import map_threads, stop_if_abandoned
 from eigenfaces.support.progress import Progress, silent
@@ -168,3 +170,10 @@ def held_out_quality(
     space = fit_pca(training.matrix, max_components=most_components)
     seen = Seen.of(fingerprints(training.matrix), training.labels or ())
     return measure_quality(space, seen, [images], progress=progress)
+
+
+def with_storage(quality: Quality, space: Subspace, batches: Iterable[ImageSet]) -> Quality:
+    """The same, with what an image costs to store, measured on a sample of the batches."""
+    count = len(quality.names)
+    parts = [b.select(b.spread(math.ceil(STORAGE_SAMPLE * len(b) / count))) for b in batches]
+    return replace(quality, storage=storage_table(space, joined(parts), quality.components, count))

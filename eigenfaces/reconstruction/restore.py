@@ -5,9 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from eigenfaces.data.imageset import ImageSet
-from eigenfaces.errors import EigenfacesError
+from eigenfaces.data.lookup import NameLookup
+from eigenfaces.data.naming import IMAGE_SUFFIX
+from eigenfaces.errors import EigenfacesError, some_of
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.support.arrays import Array, Matrix, flattened
+from eigenfaces.support.parallel import map_threads
 
 _RIDGES = np.logspace(-9, -1, 17)
 _TRIAL_FOLDS = 4
@@ -68,6 +71,35 @@ def inpaint(space: Subspace, images: ImageSet, mask: Array) -> ImageSet:
     return replace(
         images, pixels=np.where(visible, images.pixels, fitted.clip(*images.value_range))
     )
+
+
+def inpaint_each(space: Subspace, images: ImageSet, masks: Array) -> ImageSet:
+    """As `inpaint`, with an (h, w) mask for each image. One that hides nothing changes nothing."""
+    if masks.shape != images.pixels.shape[:3]:
+        raise EigenfacesError(
+            f"the masks must have the images' shape {images.pixels.shape[:3]}; got {masks.shape}."
+        )
+
+    def restored(at: int) -> Array:
+        image = inpaint(space, images[at], masks[at]) if masks[at].any() else images[at]
+        return np.asarray(image.pixels[0], np.float64)
+
+    return replace(images, pixels=np.array(map_threads(restored, range(len(images)))))
+
+
+def masks_for(images: ImageSet, masks: ImageSet) -> Array:
+    """Where 8-bit masks are white: (h, w) of a single one, or else (n, h, w), matched by name."""
+    is_white = masks.pixels > 127
+    if len(masks) == 1:
+        return np.asarray(is_white[0])
+    lookup = NameLookup((IMAGE_SUFFIX.sub("", name), at) for at, name in enumerate(masks.names))
+    found = [lookup.find(IMAGE_SUFFIX.sub("", name)) for name in images.names]
+    if unmatched := [name for name, own in zip(images.names, found, strict=True) if len(own) != 1]:
+        raise EigenfacesError(
+            f"there is no mask, or more than one, for {some_of(unmatched)}. Name each mask as its "
+            "image."
+        )
+    return np.asarray(is_white[[own[0] for own in found]])
 
 
 def _trial_folds(mask: Array) -> Array:

@@ -72,6 +72,16 @@ class DiskMatrix:
         rows, columns = key if isinstance(key, tuple) else (key, slice(None))
         return replace(self, rows=self.rows[rows], columns=self.columns[columns])
 
+    def take(self, indices: Indices) -> Array:
+        """Read some rows."""
+        values = np.empty((len(indices), len(self.columns)), self.dtype)
+        with self.path.open("rb") as file:
+            for row, index in zip(values, indices.tolist(), strict=True):
+                place = self.rows[index] * self.stride + self.columns.start
+                file.seek(self.offset + place * self.dtype.itemsize)
+                file.readinto(row)
+        return values
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         values = np.empty(self.shape, self.dtype if dtype is None else dtype)
         row_bytes = self.stride * self.dtype.itemsize

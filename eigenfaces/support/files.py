@@ -8,7 +8,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -20,16 +20,23 @@ from eigenfaces.errors import EigenfacesError
 PathLike = str | os.PathLike[str]
 Record = Mapping[str, Any]
 
+_LOCK_SECONDS = 600
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9¹²³]", re.I)
+
 
 @contextmanager
-def replacing(path: PathLike, sync: bool = True) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is complete, and by default synced."""
+def replacing(path: PathLike, sync: bool = True, is_locked: bool = False) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is complete, and by default synced.
+
+    Under a lock it is written as `partial_of(path)`, where the next writer can find what is left.
+    """
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
         kind = "a folder" if target.is_dir() else "not a regular file"
         raise EigenfacesError(f"cannot write {path}: it is {kind}. Give a file name.")
     temporary = target.with_name(f".{os.urandom(8).hex()}.partial")
-    try:
+    temporary = partial_of(target) if is_locked else temporary
+    with _unwritable_named(path):
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with temporary.open("xb") as file:
@@ -42,6 +49,41 @@ def replacing(path: PathLike, sync: bool = True) -> Iterator[BinaryIO]:
             temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
+
+
+def partial_of(target: Path) -> Path:
+    return target.with_name(f".{target.name}.partial")
+
+
+@contextmanager
+def locked(path: PathLike) -> Iterator[None]:
+    """Wait until no other program is changing the file, and keep them waiting meanwhile."""
+    from filelock import FileLock, Timeout
+
+    target = Path(path).resolve()
+    marker = target.with_name(f".{target.name}.lock")
+    lock = FileLock(marker, timeout=_LOCK_SECONDS)
+    with _unwritable_named(path):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except Timeout as error:
+            raise EigenfacesError(
+                f"another program is still changing {path}. Try later."
+            ) from error
+    try:
+        yield
+    finally:
+        # Whoever waits on a lock file that is gone takes a new one. Windows removes its own.
+        with suppress(OSError):
+            marker.unlink()
+        lock.release()
+
+
+@contextmanager
+def _unwritable_named(path: PathLike) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         cause = "a file is in the way" if isinstance(error, FileExistsError) else error.strerror
         raise EigenfacesError(f"cannot write {path}: {cause or error}.") from error
@@ -96,4 +138,5 @@ def _plain(value: Any) -> Any:
 
 def file_stem(name: str) -> str:
     """A file name made from a label or an image's name, which cannot leave its folder."""
-    return re.sub(r"[^\w+-]+", "_", name).strip("_")[-60:] or "image"
+    stem = re.sub(r"[^\w+-]+", "_", name).strip("_")[-60:] or "image"
+    return stem + "_" if _WINDOWS_DEVICE.fullmatch(stem) else stem

@@ -30,6 +30,10 @@ def available_bytes() -> int:
     # A container sees the host's memory, but is killed at its own limit.
     limits = [path.read_text().strip() for path in map(Path, _CONTAINER_LIMITS) if path.exists()]
     free: int = psutil.virtual_memory().available
+    if hasattr(psutil, "RLIMIT_AS"):
+        process = psutil.Process()
+        cap = process.rlimit(psutil.RLIMIT_AS)[0]
+        free = free if cap < 0 else min(free, cap - process.memory_info().vms)
     return min([free, *(int(limit) for limit in limits if limit.isdigit())])
 
 

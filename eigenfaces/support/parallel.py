@@ -1,5 +1,6 @@
 """Threads for NumPy work that BLAS would share out badly, or not at all."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -24,8 +25,16 @@ def _blas() -> Any:
 
 def thread_count() -> int:
     """As many threads as BLAS may use, so that the user's limits on it hold here too."""
-    allowed = min((library.num_threads for library in _blas().lib_controllers), default=1)
-    return min(int(allowed), _MOST_THREADS)
+    limits = [library.num_threads for library in _blas().lib_controllers]
+    return min(int(min(limits) if limits else _threads_of_an_unseen_blas()), _MOST_THREADS)
+
+
+def _threads_of_an_unseen_blas() -> int:
+    """Apple's Accelerate is not among the libraries that threadpoolctl knows."""
+    if hasattr(_this_thread, "abandoned"):
+        return 1
+    limit = os.environ.get("VECLIB_MAXIMUM_THREADS") or os.environ.get("OMP_NUM_THREADS") or ""
+    return max(1, int(limit)) if limit.isdecimal() else os.cpu_count() or 1
 
 
 @contextmanager

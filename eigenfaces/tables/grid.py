@@ -1,6 +1,5 @@
 """Finding the header and the data among the rows of a file."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from eigenfaces.data.text.delimited import Row
-from eigenfaces.data.text.numbers import is_missing, readings
+from eigenfaces.data.text.headings import is_total
+from eigenfaces.data.text.numbers import is_missing, readings, without_unit
 from eigenfaces.errors import EigenfacesError, some_of, warn
 
-_SUMMARY_ROW = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average):?", re.I)
 _ROWS_TO_TELL = 200
 
 
@@ -30,7 +29,10 @@ def _is_number(cell: str) -> bool:
 def find_grid(path: Path, rows: list[Row], header: bool | None) -> Grid:
     """Pass over titles, notes and totals, saying so. `header` None tells it from the first row."""
     start = rows[:_ROWS_TO_TELL]
-    numeric = Counter(at for _, cells in start for at, cell in enumerate(cells) if _is_number(cell))
+    has_bare_numbers = any(_is_number(cell) for _, cells in start for cell in cells)
+    # Among bare numbers, `400nm` is more likely a heading.
+    is_value = _is_number if has_bare_numbers else lambda cell: bool(without_unit(cell))
+    numeric = Counter(at for _, cells in start for at, cell in enumerate(cells) if is_value(cell))
     usual = {at for at, count in numeric.items() if 2 * count >= max(numeric.values())}
     if not usual:
         held = (
@@ -42,7 +44,7 @@ def find_grid(path: Path, rows: list[Row], header: bool | None) -> Grid:
         return sum(map(bool, row[1]))
 
     def is_data(row: Row) -> bool:
-        numbers = sum(_is_number(cell) for at, cell in enumerate(row[1]) if at in usual)
+        numbers = sum(is_value(cell) for at, cell in enumerate(row[1]) if at in usual)
         return 2 * numbers > len(usual)
 
     first = next((at for at, row in enumerate(start) if is_data(row)), len(start) - 1)
@@ -67,16 +69,25 @@ def find_grid(path: Path, rows: list[Row], header: bool | None) -> Grid:
 
     passed = rows[:top] + [row for row in body if is_note(row)]
     body = [row for row in body if not is_note(row)]
-    while body and _SUMMARY_ROW.fullmatch(next(filter(None, body[-1][1]))):
+    if names and body and _is_units_row(body[0][1], usual):
+        passed.append(body.pop(0))
+    while body and is_total(body[-1][1]):
         passed.append(body.pop())
     if passed:
         lines = some_of(
             [f"{line} ({next(filter(None, cells))[:30]})" for line, cells in sorted(passed)]
         )
-        warn(f"not read as data, being a title, a note or a total: line {lines}.")
+        warn(f"not read as data, being a title, units, a note or a total: line {lines}.")
     if not body:
         raise EigenfacesError(f"{path} has no rows below its header.")
     return _grid(path, names, body)
+
+
+def _is_units_row(cells: list[str], numeric: set[int]) -> bool:
+    """Whether there is text, and no number, over the numeric columns."""
+    above = [cell for at, cell in enumerate(cells) if at in numeric]
+    has_values = any(_is_number(cell) or without_unit(cell) for cell in above)
+    return not has_values and not all(map(is_missing, above))
 
 
 def _is_numeric_header(path: Path, cells: list[str]) -> bool:
@@ -100,7 +111,10 @@ def _is_numeric_header(path: Path, cells: list[str]) -> bool:
 def _grid(path: Path, names: list[str], body: list[Row]) -> Grid:
     width = max(len(cells) for _, cells in body)
     too_long = [line for line, cells in body if len(cells) > len(names) > 0]
-    if len(too_long) == len(body) and width == len(names) + 1 and not _is_number(body[0][1][0]):
+    are_names = not _is_number(body[0][1][0]) or all(
+        cells[0] == str(number) for number, (_, cells) in enumerate(body, 1)
+    )
+    if len(too_long) == len(body) and width == len(names) + 1 and are_names:
         # R writes no heading over the row names.
         names = ["", *names]
     elif too_long and any(_is_number(cell) for _, cells in body for cell in cells[len(names) :]):

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from eigenfaces.data.text.delimited import read_rows
-from eigenfaces.data.text.numbers import DECIMAL_MARKS, is_missing, readings
+from eigenfaces.data.text.headings import name_columns
+from eigenfaces.data.text.numbers import DECIMAL_MARKS, is_missing, readings, without_unit
 from eigenfaces.errors import EigenfacesError, counted, require_choice, some_of, warn
 from eigenfaces.support.arrays import Array, Matrix, read_only
 from eigenfaces.support.display import html_table
@@ -17,7 +18,6 @@ from eigenfaces.tables.grid import Grid, find_grid
 from eigenfaces.tables.workbook import StoredNumber, read_workbook
 
 MISSING = ("error", "drop", "mean")
-_NAME_HEADING = re.compile(r"|unnamed: 0|(.*[ _-])?(id|#|no\.?|nr\.?|code)|index|row|name", re.I)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,7 +75,9 @@ def load_table(
     excluded = [exclude] if isinstance(exclude, str) else exclude
     set_aside = {label, names, *(_column(file, grid, name) for name in excluded)}
     values = {
-        name: _both_ways(grid.columns[name]) for name in grid.columns if name not in set_aside
+        name: _both_ways(_bare(name, grid.columns[name]))
+        for name in grid.columns
+        if name not in set_aside
     }
     text = [name for name in values if not _is_numeric(grid.columns[name], values[name])]
     names = _naming_column(grid, list(values), text) if names is None else names
@@ -132,6 +134,21 @@ def _column(path: Path, grid: Grid, name: str) -> str:
     )
 
 
+def _bare(name: str, cells: Sequence[str]) -> Sequence[str]:
+    """A column's cells, without the unit if all of them have the same."""
+    parts = {cell: without_unit(cell) for cell in cells if not is_missing(cell)}
+    units = sorted({found[1] for found in parts.values() if found})
+    # `12a` beside `13a` is more likely a name.
+    is_name = all(re.fullmatch(r"\W?\d+[^\W\dgms]", cell) for cell in parts)
+    if not units or is_name or None in parts.values():
+        return cells
+    if len(units) > 1:
+        warn(f"the column {name!r} mixes the units {some_of(units)}. Convert it to one of them.")
+        return cells
+    warn(f"the column {name!r} is read as numbers, without its unit {units[0]}.")
+    return [found[0] if (found := parts.get(cell)) else cell for cell in cells]
+
+
 def _both_ways(cells: Sequence[str]) -> Matrix:
     """(n, 2): each cell's value with a decimal point and with a decimal comma, or NaN."""
     pairs = [(float(c),) * 2 if isinstance(c, StoredNumber) else readings(c) for c in cells]
@@ -143,9 +160,7 @@ def _naming_column(grid: Grid, free: Sequence[str], text: Sequence[str]) -> str 
     first, cells = next(iter(grid.columns.items()))
     if first in text and len(set(cells)) > len(cells) / 2:
         return first
-    if first in free and (
-        _NAME_HEADING.fullmatch(first) or any(re.fullmatch(r"0\d+", c) for c in cells)
-    ):
+    if first in free and (name_columns([first]) or any(re.fullmatch(r"0\d+", c) for c in cells)):
         found: str | None = first
     else:
         found = next((name for name in text if len(set(grid.columns[name])) == len(cells)), None)

@@ -112,7 +112,7 @@ def test_bad_usage_is_status_2(run, model, faces):
 
 
 def test_labels_cannot_steer_the_terminal(run, model, faces):
-    out = run("enroll", model, faces / "p0-0", "--label", "\x1b[2J[bold]x\n").out
+    out = run("rename", model, "p0-0", "\x1b[2J[bold]x\n").out
     assert r"\x1b[2J[bold]x\n" in out
     assert "\x1b" not in out
 
@@ -150,13 +150,17 @@ def test_help_and_identify_import_nothing_heavy(start, model, faces):
         assert not loaded & {"sklearn", "matplotlib", "dask", "scipy", "skimage"}
 
 
-def test_enrolments_at_the_same_time_lose_nothing(start, model, faces):
+def test_enrolments_at_the_same_time_lose_nothing(
+    start, model, tmp_path, make_people, write_images
+):
+    others = write_images(tmp_path / "others", make_people(seed=1))
     slow = (
         "import time, eigenfaces as e; enroll = e.Model.enroll; e.Model.enroll = lambda *a: "
         "time.sleep(1) or enroll(*a)"
     )
     processes = [
-        start("enroll", model, faces / "p0-0", "--label", name, before=slow) for name in "xyz"
+        start("enroll", model, others / f"p1-{at}", "--label", name, before=slow)
+        for at, name in enumerate("xyz")
     ]
     assert [process.wait() for process in processes] == [0, 0, 0]
     assert set("xyz") < set(eigenfaces.load_model(model).recognizer.classes)
@@ -208,6 +212,7 @@ def test_shell_completion(start):
     assert start(env={**os.environ, **words}).communicate()[0].split() == [
         "reconstruct",
         "restore",
+        "rename",
         "report",
     ]
 

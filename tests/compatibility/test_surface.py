@@ -22,7 +22,7 @@ RUNS = (
     "restore m faces --out restored",
     "identify m faces",
     "verify m faces/p0-0/0.png faces/p0-0/1.png",
-    "enroll m faces/p0-0 --label new",
+    "enroll m others --label new",
     "forget m new",
     "evaluate faces --method pixels,lbph --protocol first:1 --open-set 2 --control",
     "table t.csv",
@@ -40,7 +40,8 @@ def python_surface():
     for name, thing in public.items():
         own = {}
         if inspect.isclass(thing):
-            own = {key: value for key, value in vars(thing).items() if not key.startswith("_")}
+            homes = [base for base in thing.__mro__ if base.__module__.startswith("eigenfaces")]
+            own = {key for home in homes for key in vars(home) if not key.startswith("_")}
             members[name] = sorted(
                 {*own, *(f.name for f in (fields(thing) if is_dataclass(thing) else ()))}
             )
@@ -96,6 +97,7 @@ def test_commands_and_options_stay():
 def test_json_keys_stay(run, make_people, write_images, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_images(tmp_path / "faces", make_people(10, 2))
+    write_images(tmp_path / "others", make_people(1, 2, seed=1))
     (tmp_path / "faces/p0-0/empty.png").touch()
     (tmp_path / "t.csv").write_text("a,b\n1,2\n3,5\n4,4\n")
     present = {line.split()[0]: keys_in(run(*line.split(), "--json").json) for line in RUNS}

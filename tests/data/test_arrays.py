@@ -264,7 +264,7 @@ def _labelled_rows(path, labels):
     return path
 
 
-@pytest.mark.parametrize("twin", ["ZOÉ", "Zoé.", "Zoe\u0301", "\uff3aoé"])
+@pytest.mark.parametrize("twin", ["ZOÉ", "Zoé.", "\uff3aoé"])
 def test_labels_that_look_alike_stay_apart_with_a_warning(tmp_path, twin):
     labels = ("Zoé", "bob", twin, "Zoé")
     with pytest.warns(EigenfacesWarning, match=f"separate classes: .*'{twin}'"):

@@ -9,7 +9,7 @@ import eigenfaces
 from eigenfaces import gallery
 from eigenfaces.gallery.mosaic import signed
 
-OF_A_MODEL = {"mean", "eigenimages", "scree", "sweeps", "generated"}
+OF_A_MODEL = {"mean", "eigenimages", "eigenimages-grey", "scree", "sweeps", "generated"}
 OF_IMAGES = {"samples", "scatter", "thumbnails", "reconstructions", "ladders", "class-means"}
 
 
@@ -30,7 +30,7 @@ def test_the_gallery_of_a_model_has_its_fisherfaces(run, faces, tmp_path):
 
 def test_two_colour_images_are_enough(make_people, tmp_path):
     images = make_people(color=True).select([0, 4])
-    assert len(gallery.write_gallery(eigenfaces.fit(images), tmp_path, images)) == 13
+    assert len(gallery.write_gallery(eigenfaces.fit(images), tmp_path, images)) == 15
     mean = np.asarray(Image.open(tmp_path / "eigenimages/mean.png"))
     assert np.abs(mean - images.pixels.mean(axis=0)).max() <= 0.5
 

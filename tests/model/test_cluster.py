@@ -2,8 +2,10 @@
 
 import logging
 import os
+import shutil
 import signal
 import socket
+import subprocess
 import sys
 
 import numpy as np
@@ -100,7 +102,7 @@ def test_a_local_cluster_from_the_command_line(start, faces, tmp_path):
 
 
 def test_a_scheduler_that_does_not_answer(faces, monkeypatch):
-    monkeypatch.setattr("eigenfaces.model.cluster.ANSWER_SECONDS", 1)
+    monkeypatch.setattr("eigenfaces.model.connection.ANSWER_SECONDS", 1)
     with (
         socket.create_server(("127.0.0.1", 0)) as silent,
         pytest.raises(EigenfacesError, match="does not answer"),
@@ -112,3 +114,61 @@ def test_the_missing_extra_is_named(faces, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(EigenfacesError, match="needs the dask extra"):
         eigenfaces.fit(faces, scheduler="local")
+
+
+@pytest.mark.parametrize("format", ["zip", "tar", "gztar"])
+def test_an_archive_is_shared_out(cluster, faces, tmp_path, format):
+    archive = shutil.make_archive(tmp_path / "packed", format, faces)
+    remote = eigenfaces.fit(archive, 3, scheduler=cluster.scheduler_address)
+    assert_same(remote.space, eigenfaces.fit(faces, 3).space)
+
+
+def test_a_folder_is_listed_once_and_its_labels_are_read_here(cluster, faces, tmp_path):
+    def count_openings():
+        import eigenfaces.data.source as source
+
+        def audit(event, arguments):
+            if event in ("os.scandir", "open") and str(arguments[0]) in watched:
+                source.openings.append(str(arguments[0]))
+
+        source.openings = []
+        sys.addaudithook(audit)
+
+    watched = {str(faces), str(tmp_path / "labels.txt")}
+    (tmp_path / "labels.txt").write_text("x\ny\n" * 8)
+    options = eigenfaces.LoadOptions(labels=tmp_path / "labels.txt")
+    with distributed.Client(cluster) as client:
+        client.wait_for_workers(2)
+        client.run(count_openings)
+        model = eigenfaces.fit(faces, 3, scheduler=cluster.scheduler_address, options=options)
+        opened = client.run(lambda: sys.modules["eigenfaces.data.source"].openings)
+    assert [path for paths in opened.values() for path in paths] == [str(faces)]
+    assert model.seen.labels == ("x", "y")
+
+
+def test_a_script_with_no_guard_runs_once_and_keeps_its_environment(faces, tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import os, eigenfaces\nbefore = dict(os.environ)\n"
+        f"model = eigenfaces.fit({str(faces)!r}, 3, scheduler='local')\n"
+        "print(model.space.n_components, before == dict(os.environ))"
+    )
+    done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("3 True\n", "")
+
+
+def test_losing_the_last_worker_ends_the_fit(faces, monkeypatch):
+    monkeypatch.setattr("eigenfaces.model.connection.ANSWER_SECONDS", 1)
+    with distributed.LocalCluster(
+        n_workers=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        silence_logs=logging.CRITICAL,
+    ) as lonely:
+
+        def leave(stage, done, total):
+            if stage == "Finding components":
+                lonely.sync(lonely.workers[0].close)
+
+        with pytest.raises(EigenfacesError, match="last worker"):
+            eigenfaces.fit(faces, 3, scheduler=lonely.scheduler_address, progress=leave)

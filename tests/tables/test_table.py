@@ -187,3 +187,29 @@ def test_a_first_column_of_numbered_things_names_the_rows(read):
     with pytest.warns(EigenfacesWarning, match=r"'Store no\.' is taken to name the rows"):
         table = read("Store no.,a,b\n1001,1,5\n1004,3,4\n")
     assert (table.rows, table.columns) == (("1001", "1004"), ("a", "b"))
+
+
+@pytest.mark.filterwarnings("ignore::eigenfaces.EigenfacesWarning")
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"a" "b"\n"7" 1.5 2\n"3" 3 5\n"9" 4 4\n',
+        "a b\n1 1.5 2\n2 3 5\n3 4 4\n",
+        "a,b\nkg,(m/s)\n1.5,2\n3,5\n4,4\n",
+        "a,b\n1.5 kg,2°C\n3 kg,5°C\n4 kg,4°C\n",
+        "Here it is, in 1 table:\n\n```csv\na,b\n1.5,2\n3,5\n4,4\n```\nThat is 2, 3 or 4.\n",
+        "```\n| a | b |\n|---|--:|\n| 1.5 | 2 |\n| 3 | 5 |\n| 4 | 4 |\n```\n",
+    ],
+    ids=["R", "R unquoted", "units row", "units in cells", "fenced", "Markdown"],
+)
+def test_a_dressed_table_reads_as_the_plain_one(tmp_path, text):
+    (tmp_path / "t.txt").write_text(text, "utf-8")
+    table = load_table(tmp_path / "t.txt")
+    assert (table.columns, table.values.tolist()) == (("a", "b"), [[1.5, 2], [3, 5], [4, 4]])
+
+
+def test_text_that_is_not_unicode_is_never_guessed_at_in_silence(tmp_path):
+    (tmp_path / "t.csv").write_bytes("Рост,Вес\n1,2\n3,5\n".encode("cp1251"))
+    with pytest.warns(EigenfacesWarning, match="read as Windows-1252.*`encoding=`"):
+        load_table(tmp_path / "t.csv")
+    assert load_table(tmp_path / "t.csv", encoding="cp1251").columns == ("Рост", "Вес")

@@ -1,31 +1,31 @@
 """Listing the files of a folder or an archive."""
 
 import io
-import lzma
 import os
+import re
 import tarfile
 import zipfile
-import zlib
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from eigenfaces.data import limits
+from eigenfaces.data.formats.decode import LFS_START, image_kind
+from eigenfaces.data.formats.request import Request
+from eigenfaces.data.naming import IMAGE_SUFFIX, composed
+from eigenfaces.data.text.encoding import encoding_of
+from eigenfaces.errors import EigenfacesError
 
-READ_ERRORS = (
-    OSError,
-    EOFError,
-    RuntimeError,
-    ValueError,
-    zipfile.BadZipFile,
-    tarfile.TarError,
-    zlib.error,
-    lzma.LZMAError,
-)
-"""What the standard library raises on a damaged, encrypted or unreadable file."""
+CONTACT_SHEET = "contact-sheet.png"
+_NOT_ARCHIVES = {
+    "xl/workbook.xml": "a spreadsheet, not images. Use `analyze_table()`",
+    "space/components.npy": "a model, not images. Give the images that it is for",
+}
+_TAR_NAME = re.compile(r"\.(tar(\.\w+)?|tgz|tbz2?|txz)$", re.I)
+_MOST_KEPT_OF_A_TAR = 2e9
+_HAS_UTF_8_NAME = 0x800
 
 
 class Member(NamedTuple):
@@ -36,10 +36,25 @@ class Member(NamedTuple):
     position: int | None = None
 
 
+class Listing(NamedTuple):
+    """Files that may be images, the name of what holds them, and their labels if it has any."""
+
+    members: Sequence[Member]
+    folder: str
+    labels: Sequence[str] | None = None
+
+
+class _Zip(zipfile.ZipFile):
+    """Pickles as its path, so that its members can be handed to another process."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(_Zip, metadata_encoding=self.metadata_encoding), (self.filename,)  # type: ignore[attr-defined]
+
+
 def is_clutter(path: str) -> bool:
-    """Hidden files, macOS's archive litter, and shots that a face set marks as spoiled."""
+    """Hidden files, macOS's litter, shots that a face set marks as spoiled, and `group`'s sheet."""
     parts = path.split("/")
-    return path.lower().endswith(".bad") or any(
+    return path.lower().endswith((".bad", CONTACT_SHEET)) or any(
         part[:1] == "." or part == "__MACOSX" for part in parts
     )
 
@@ -84,7 +99,7 @@ def folder_members(root: Path) -> Iterator[Member]:
 
 
 def _encodable(name: str) -> str:
-    return name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
+    return composed(name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace"))
 
 
 def _member_path(name: str) -> str:
@@ -92,27 +107,67 @@ def _member_path(name: str) -> str:
     return "/".join(part for part in parts if part not in ("", ".", ".."))
 
 
-def zip_members(path: Path, stack: ExitStack) -> Iterator[Member]:
-    archive = stack.enter_context(zipfile.ZipFile(path))
+def _stem(request: Request) -> str:
+    return composed(request.path.name.partition(".")[0])
+
+
+def is_image(request: Request) -> bool:
+    """Also true of a file that was meant as one, so that its fault is told as an image's."""
+    name, start = request.path.name, request.start
+    if not start or start.startswith(LFS_START):
+        return True
+    is_table = request.path.suffix.lower() in (".csv", ".tsv")
+    return not is_table and bool(image_kind(start) or IMAGE_SUFFIX.search(name))
+
+
+def list_image(request: Request) -> Listing:
+    path = request.path
+    member = file_member(_encodable(path.name), str(path))
+    return Listing([member], _encodable(path.resolve().parent.name))
+
+
+def list_folder(path: Path) -> Listing:
+    return Listing(list(folder_members(path)), _encodable(path.resolve().name))
+
+
+def is_zip(request: Request) -> bool:
+    return request.start.startswith((b"PK\3\4", b"PK\5\6"))
+
+
+def list_zip(request: Request) -> Listing:
+    path, archive = request.path, request.stack.enter_context(_Zip(request.path))
     sizes = [info.file_size for info in archive.filelist]
     limits.require_archive(path, len(sizes), sum(sizes), max(sizes, default=0))
-    for info in archive.filelist:
-        name = _member_path(_zip_name(info))
-        if name and not info.filename.endswith(("/", "\\")) and not is_clutter(name):
-            yield Member(name, partial(archive.open, info))
+    for name in _NOT_ARCHIVES.keys() & archive.namelist():
+        raise EigenfacesError(f"{path} is {_NOT_ARCHIVES[name]}.")
+    # A name with no flag is text in no stated encoding, which zipfile has read as cp437.
+    unflagged = (i.orig_filename for i in archive.filelist if not i.flag_bits & _HAS_UTF_8_NAME)
+    if not (names := "\n".join(unflagged)).isascii():
+        encoding = request.options.encoding or encoding_of(names.encode("cp437"), "cp437")
+        try:
+            archive = request.stack.enter_context(_Zip(path, metadata_encoding=encoding))
+        except (UnicodeError, LookupError) as error:
+            raise EigenfacesError(
+                f"cannot read the names in {path} as {encoding}. Give another `encoding=`."
+            ) from error
+    files = (info for info in archive.filelist if not info.filename.endswith(("/", "\\")))
+    members = (Member(_member_path(info.filename), partial(archive.open, info)) for info in files)
+    return Listing([m for m in members if m.path and not is_clutter(m.path)], _stem(request))
 
 
-def _zip_name(info: zipfile.ZipInfo) -> str:
-    # macOS and Linux write UTF-8 names without the flag that says so.
-    unflagged_unix = info.create_system == 3 and not info.flag_bits & 0x800
-    return (
-        os.fsdecode(info.filename.encode("cp437", "replace")) if unflagged_unix else info.filename
-    )
+def is_tar(request: Request) -> bool:
+    is_named_so = _TAR_NAME.search(request.path.name) and not request.start.startswith(LFS_START)
+    return request.start[257:262] == b"ustar" or bool(is_named_so)
 
 
-def tar_members(path: Path, stack: ExitStack, keep_bytes: float) -> Iterator[Member]:
-    """Listing a compressed tar unpacks all of it, so the first `keep_bytes` stay in memory."""
-    archive = stack.enter_context(tarfile.open(path))  # noqa: SIM115
+def list_tar(request: Request) -> Listing:
+    return Listing(list(_tar_members(request)), _stem(request))
+
+
+def _tar_members(request: Request) -> Iterator[Member]:
+    """Listing a compressed tar unpacks all of it, so what fits the budget stays in memory."""
+    path, keep_bytes = request.path, min(request.memory_bytes, _MOST_KEPT_OF_A_TAR)
+    archive = request.stack.enter_context(tarfile.open(path))  # noqa: SIM115
     compressed = not isinstance(archive.fileobj, io.BufferedReader)
     total = 0
     for count, info in enumerate(archive, 1):

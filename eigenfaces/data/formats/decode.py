@@ -4,20 +4,26 @@ import io
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import IO
+from contextlib import contextmanager, suppress
+from typing import IO, Any
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
 
 from eigenfaces.data import limits
-from eigenfaces.data.levels import EIGHT_BIT, rescaled
+from eigenfaces.data.formats import tiff
+from eigenfaces.data.formats.pictures import (
+    SIDEWAYS,
+    Unreadable,
+    deep_levels,
+    flattened_on_ground,
+    upright,
+)
 from eigenfaces.data.preparation import Size, size_text
-from eigenfaces.errors import EigenfacesError
 from eigenfaces.support.arrays import Array
 
 NOT_AN_IMAGE = "not an image in a known format"
-LFS_POINTER = "a Git LFS pointer"
+LFS_POINTER, LFS_START = "a Git LFS pointer", b"version https://git-lfs"
 
 # Pillow is told which one format to try: left to itself it loads every plugin, which is slow,
 # and some of them run outside programs.
@@ -35,8 +41,9 @@ _STARTS = {
 _PLAIN_PGM = re.compile(rb"P5\s+(\d{1,4})\s+(\d{1,4})\s+255\s")
 
 
-class Unreadable(EigenfacesError):
-    """A file holds no usable image. The message is the reason alone."""
+def image_kind(start: bytes) -> str | None:
+    """Pillow's name for the format that a file's first bytes show."""
+    return next((kind for kind, rule in _STARTS.items() if re.match(rule, start, re.DOTALL)), None)
 
 
 @contextmanager
@@ -49,6 +56,8 @@ def quiet_pillow() -> Iterator[None]:
 
 def page_sizes(file: IO[bytes]) -> list[Size]:
     """The upright size of each picture in a file, from its headers."""
+    if pages := _deep_pages(file):
+        return [tiff.upright_size(page) for page in pages]
     with _opened(file) as image:
         return [_upright_size(page) for page in _pages(image)]
 
@@ -65,13 +74,17 @@ def decode(data: bytes, color: bool, enough: Size | None = None) -> Iterator[tup
             levels = np.frombuffer(data, np.uint8, offset=match.end())
             yield levels.reshape(height, width), (width, height)
             return
+    if pages := _deep_pages(io.BytesIO(data)):
+        with _faults_named("TIFF"):
+            yield from ((tiff.levels(page, data), tiff.upright_size(page)) for page in pages)
+        return
     with _opened(io.BytesIO(data)) as image:
         for page in _pages(image):
             size = _upright_size(page)
             if enough and size[0] >= 2 * enough[0] and size[1] >= 2 * enough[1]:
                 page.draft("RGB" if color else "L", enough if size == page.size else enough[::-1])
-            ImageOps.exif_transpose(page, in_place=True)
-            yield _levels(page, color), size
+            # The TIFF plugin turns its own pictures.
+            yield upright(_levels(page, color), 1 if image.format == "TIFF" else _turn(page)), size
 
 
 @contextmanager
@@ -79,16 +92,35 @@ def _opened(file: IO[bytes]) -> Iterator[Image.Image]:
     start = file.read(64)
     if not start:
         raise Unreadable("an empty file")
-    if start.startswith(b"version https://git-lfs"):
+    if start.startswith(LFS_START):
         raise Unreadable(LFS_POINTER)
-    kind = next((kind for kind, rule in _STARTS.items() if re.match(rule, start, re.DOTALL)), None)
+    kind = image_kind(start)
     if kind is None:
         raise Unreadable(NOT_AN_IMAGE)
     if kind == "HEIF":
         _load_heic_plugin()
+    with _faults_named(kind), Image.open(file, formats=[kind]) as image:
+        yield image
+
+
+def _deep_pages(file: IO[bytes]) -> list[Any]:
+    """The pictures of a TIFF file with more than 8 bits, or signed ones, which Pillow misreads."""
+    is_tiff = image_kind(file.read(4)) == "TIFF"
+    file.seek(0)
+    if not is_tiff:
+        return []
+    with _faults_named("TIFF"):
+        pages = tiff.deep_pages(file)
+        for page in pages:
+            _require_within_limit(tiff.upright_size(page))
+    file.seek(0)
+    return pages
+
+
+@contextmanager
+def _faults_named(kind: str) -> Iterator[None]:
     try:
-        with Image.open(file, formats=[kind]) as image:
-            yield image
+        yield
     except Unreadable:
         raise
     except UnidentifiedImageError as error:
@@ -109,48 +141,43 @@ def _load_heic_plugin() -> None:
 
 def _pages(image: Image.Image) -> Iterator[Image.Image]:
     # Other formats' later frames are animation steps, thumbnails or depth maps.
-    for page in ImageSequence.Iterator(image) if image.format == "TIFF" else [image]:
-        if page.width * page.height > limits.IMAGE_PIXELS:
-            raise Unreadable(
-                f"{size_text(page.size)} is over the limit of {limits.IMAGE_PIXELS:,} pixels"
-            )
-        yield page
+    is_tiff = image.format == "TIFF"
+    for number, page in enumerate(ImageSequence.Iterator(image) if is_tiff else [image]):
+        kind = page.getexif().get(ExifTags.Base.NewSubfileType, 0) if is_tiff else 0
+        if not kind & tiff.NO_PICTURE or not (number or getattr(image, "is_animated", False)):
+            _require_within_limit(page.size)
+            yield page
+
+
+def _require_within_limit(size: Size) -> None:
+    if size[0] * size[1] > limits.IMAGE_PIXELS:
+        raise Unreadable(f"{size_text(size)} is over the limit of {limits.IMAGE_PIXELS:,} pixels")
+
+
+def _turn(page: Image.Image) -> int:
+    """The EXIF orientation. A sloppy block is no reason to refuse a sound picture."""
+    with suppress(Exception):
+        # The PNG plugin's own getexif decodes the whole picture.
+        return int(Image.Image.getexif(page).get(ExifTags.Base.Orientation, 1))
+    return 1
 
 
 def _upright_size(page: Image.Image) -> Size:
-    # The PNG plugin's own getexif decodes the whole picture. The TIFF plugin turns its own size.
-    orientation = Image.Image.getexif(page).get(ExifTags.Base.Orientation)
-    sideways = orientation in (5, 6, 7, 8) and page.format != "TIFF"
-    return (page.height, page.width) if sideways else page.size
+    is_sideways = page.format != "TIFF" and _turn(page) in SIDEWAYS
+    return (page.height, page.width) if is_sideways else page.size
 
 
 def _levels(page: Image.Image, color: bool) -> Array:
     if page.mode.startswith(("I", "F")):
-        return _deep_levels(page)
+        # `convert` would clip these. Only a TIFF leaves it open what value is white.
+        values = np.asarray(page)
+        levels = deep_levels(values, None if page.mode == "F" else (0.0, 65535.0))
+        if "transparency" in page.info:
+            levels[values == page.info["transparency"]] = 255
+        return levels
     if page.has_transparency_data:
-        white = Image.new("RGBA", page.size, "white")
-        page = Image.alpha_composite(white, page.convert("RGBA"))
+        page = flattened_on_ground(page)
     if page.mode not in ("L", "RGB", "1"):
         page = page.convert("RGB")
     mode = "RGB" if color else "L"
     return np.asarray(page if page.mode == mode else page.convert(mode))
-
-
-def _deep_levels(page: Image.Image) -> Array:
-    """Grey levels of more than 8 bits, which `convert` would clip."""
-    values = np.asarray(page)
-    low, high = float(values.min()), float(values.max())
-    if not np.isfinite([low, high]).all():
-        raise Unreadable("holds NaN or infinite values")
-    if page.mode == "F" and low >= -0.5 and high <= 1.5:
-        shown = (0.0, 1.0)
-    elif page.mode == "F" and low >= -64 and high <= 320:
-        shown = EIGHT_BIT
-    elif low >= 0 and high <= 65535:
-        shown = (0.0, 65535.0)
-    else:
-        shown = (low, high if high > low else low + abs(low))
-    levels: Array = rescaled(values, shown, EIGHT_BIT).clip(0, 255).astype(np.float32)
-    if "transparency" in page.info:
-        levels[values == page.info["transparency"]] = 255
-    return levels

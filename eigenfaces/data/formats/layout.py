@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 import numpy as np
@@ -15,9 +15,10 @@ from eigenfaces.errors import EigenfacesError, some_of
 from eigenfaces.support.arrays import Array, DiskMatrix
 
 Shape = tuple[int, ...]
+IMAGES_TO_JUDGE_BY = 32
 _IMAGE_NAME = re.compile(r"fea|faces?|images?|imgs?|pixels|data|x", re.I)
 _LABEL_NAME = re.compile(
-    r"gnd|label|target|class|person|subject|(^|_)(y|ids?)($|_|t)|[a-z]Y$", re.I
+    r"gnd|label|target|class|person|subject|(^|[_/])(y|ids?)($|_|t)|[a-z]Y$", re.I
 )
 
 
@@ -49,6 +50,49 @@ class Stack:
         if self.channels_first:
             pictures = np.moveaxis(pictures, 1, -1)
         return pictures[..., 0] if pictures.shape[3:] == (1,) else pictures
+
+
+def stack_of_rows(
+    rows: Array | DiskMatrix, shape: Shape, labels: Sequence[object] | Array | None = None
+) -> Stack:
+    """Images from flat rows. Colour may lie there pixel by pixel, or as three whole planes."""
+    stack = Stack(rows, shape, labels)
+    if shape[2:] != (3,):
+        return stack
+    planes = replace(stack, shape=(3, *shape[:2]), channels_first=True)
+    return min(stack, planes, key=lambda way: roughness(way.pictures(slice(IMAGES_TO_JUDGE_BY))))
+
+
+def roughness(pictures: Array) -> float:
+    """How much neighbours differ, which is least when the values are read the right way."""
+    with np.errstate(all="ignore"):
+        values = pictures - pictures.mean(axis=(1, 2), keepdims=True, dtype=np.float64)
+        steps = [np.abs(np.diff(values, axis=axis)) for axis in (1, 2)]
+        rough = sum(step.mean() if step.size else np.inf for step in steps)
+        if values.shape[3:] == (3,):
+            rough += np.abs(np.diff(values, axis=3)).mean()
+        return float(rough / (values.std(axis=(1, 2)).mean() or 1))
+
+
+def stack_of(
+    rows: Array | DiskMatrix, stored: Shape, size: Size | None, name: object, labels: Array | None
+) -> Stack:
+    """The images of an array of shape `stored`, given one a row."""
+    count, shape, channels_first = split_shape(name, stored, size)
+    if labels is not None and len(labels) != count:
+        raise EigenfacesError(f"{name} has {count:,} images, but there are {len(labels):,} labels.")
+    if len(stored) == 2:
+        return stack_of_rows(rows, shape, labels)
+    return Stack(rows, shape, labels, channels_first)
+
+
+def require_shape(name: object, length: int, size: Size | None) -> Shape:
+    """As `shape_of_row`, with an error if there is none, or if it is too large."""
+    shape = shape_of_row(length, size)
+    if shape is None:
+        raise unknown_shape(name, length, size)
+    limits.require_image(name, math.prod(shape[:2]))
+    return shape
 
 
 def shape_of_row(length: int, size: Size | None) -> Shape | None:
@@ -85,10 +129,7 @@ def split_shape(name: object, shape: Shape, size: Size | None) -> tuple[int, Sha
     channels_first = len(one) == 3 and one[2] not in (1, 3)
     if channels_first and one[0] not in (1, 3):
         raise EigenfacesError(f"{name} has shape {shape}; images have 1 or 3 channels.")
-    if math.prod(one) > 3 * limits.IMAGE_PIXELS:
-        raise EigenfacesError(
-            f"{name} has images over the limit of {limits.IMAGE_PIXELS:,} pixels."
-        )
+    limits.require_image(name, math.prod(one[1:] if channels_first else one[:2]))
     return shape[0], one, channels_first
 
 
@@ -96,6 +137,7 @@ def image_variable(name: object, shapes: Mapping[str, Shape], variable: str | No
     """Of a file's numeric variables, the one that holds the images."""
     listing = some_of([f"{key} {shape}" for key, shape in shapes.items()], 12) or "none"
     if variable is not None:
+        variable = variable.removeprefix("/")
         if variable not in shapes:
             raise EigenfacesError(
                 f"{name} has no numeric variable {variable!r}. It has: {listing}."
@@ -103,7 +145,8 @@ def image_variable(name: object, shapes: Mapping[str, Shape], variable: str | No
         return variable
     found = [key for key, shape in shapes.items() if sum(side > 1 for side in shape) > 1]
     if len(found) > 1:
-        found = [key for key in found if _IMAGE_NAME.fullmatch(key)] or found
+        named = [key for key in found if _IMAGE_NAME.fullmatch(key.rpartition("/")[2])]
+        found = named or [key for key in found if not _LABEL_NAME.search(key)] or found
     if len(found) != 1:
         problem = "several variables" if found else "no variable"
         raise EigenfacesError(
@@ -113,13 +156,23 @@ def image_variable(name: object, shapes: Mapping[str, Shape], variable: str | No
 
 
 def label_variable(shapes: Mapping[str, Shape], images: str, counts: Sequence[int]) -> str | None:
-    """The vector of one of the lengths in `counts` that best goes with the variable `images`."""
+    """Of the variables with one of the lengths in `counts`, that which best goes with `images`."""
     vectors = [
         key
         for key, shape in shapes.items()
         if key != images and shape and max(shape) == math.prod(shape) and max(shape) in counts
     ]
-    named = [key for key in vectors if _LABEL_NAME.search(key)]
-    if named:
-        return max(named, key=lambda key: SequenceMatcher(None, key, images).ratio())
+    one_hot = [
+        key
+        for key, shape in shapes.items()
+        if key != images and len(shape) == 2 and shape[0] in counts and key not in vectors
+    ]
+    if named := [key for key in vectors + one_hot if _LABEL_NAME.search(key)]:
+        # A name such as `classes` may as well be of a matrix that is no labels at all.
+        return max(named, key=lambda key: (key in vectors, _likeness(key, images)))
     return vectors[0] if len(vectors) == 1 else None
+
+
+def _likeness(key: str, images: str) -> tuple[bool, float]:
+    is_in_same_group = key.rpartition("/")[0] == images.rpartition("/")[0]
+    return is_in_same_group, SequenceMatcher(None, key, images).ratio()

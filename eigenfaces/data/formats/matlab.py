@@ -4,6 +4,7 @@ import math
 import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,24 +12,27 @@ from typing import Any
 import numpy as np
 
 from eigenfaces.data import limits
+from eigenfaces.data.formats.hdf5 import checked, damage_reported, is_hdf5
 from eigenfaces.data.formats.layout import (
+    IMAGES_TO_JUDGE_BY,
     Shape,
     Stack,
     image_variable,
     label_variable,
+    roughness,
     shape_of_row,
     unknown_shape,
 )
-from eigenfaces.data.formats.rawarrays import NewSpool
+from eigenfaces.data.formats.request import Request
+from eigenfaces.data.formats.spool import BLOCK_BYTES
 from eigenfaces.data.levels import compact
+from eigenfaces.data.naming import label_text, label_vector
 from eigenfaces.data.preparation import Size
-from eigenfaces.data.spool import BLOCK_BYTES
-from eigenfaces.errors import EigenfacesError
+from eigenfaces.errors import EigenfacesError, warn
 from eigenfaces.support.arrays import Array, flattened, spans
 
-MAT_START = b"MATLAB"
-_SAMPLE = 32
-_TRIAL_LOAD = "import sys, scipy.io; scipy.io.loadmat(sys.argv[1])"
+_TRIAL_LOAD = "import io, sys, scipy.io; scipy.io.loadmat(io.BytesIO(sys.stdin.buffer.read()))"
+_NUMBER_CLASSES = ("double", "single", "logical", "int", "uint", "sparse")
 
 
 @dataclass(frozen=True)
@@ -39,113 +43,171 @@ class _Variables:
     text: dict[str, Shape]
     array: Callable[[str], Any]
     texts: Callable[[str], list[str]]
+    has_objects: bool
 
 
-def read_mat(path: Path, variable: str | None, size: Size | None, new_spool: NewSpool) -> Stack:
-    import h5py
+def is_mat(request: Request) -> bool:
+    return request.start.startswith(b"MATLAB")
 
-    try:
-        if not h5py.is_hdf5(path):
-            return _read(path, _version_5(path), variable, size, new_spool)
+
+def read_mat(request: Request) -> Stack:
+    path = request.path
+    with damage_reported(path, "MATLAB"):
+        if not is_hdf5(request):
+            return _read(request, _version_5(path))
+        import h5py
+
         with h5py.File(path) as file:
-            return _read(path, _version_7_3(path, file), variable, size, new_spool)
-    except EigenfacesError:
-        raise
-    except Exception as error:  # SciPy and h5py raise a dozen kinds on damaged files.
-        raise EigenfacesError(f"{path} is a damaged or cut MATLAB file ({error}).") from error
+            return _read(request, _version_7_3(path, file))
 
 
 def _version_5(path: Path) -> _Variables:
     from scipy.io import loadmat, whosmat
+    from scipy.io.matlab import varmats_from_mat
 
-    # A wrong type code makes SciPy's reader crash its process, so another process goes first.
-    trial = [sys.executable, "-P", "-c", _TRIAL_LOAD, str(path)]
-    if subprocess.run(trial, capture_output=True, check=False).returncode not in (0, 1):
-        raise ValueError("it crashes the reader")
-    listed = whosmat(path)
-    shapes = {key: shape for key, shape, _ in listed}
+    way_out, size = "Save it with -v7.3, which streams.", path.stat().st_size
+    limits.require_memory(path, size, way_out)
+    with path.open("rb") as file:
+        parts = varmats_from_mat(file)
+    listed: dict[str, tuple[Shape, str, Any]] = {}
+    for _, part in parts:
+        # SciPy cannot list an object, such as a `string`, so each variable is listed alone.
+        with suppress(TypeError):
+            listed |= {key: (shape, kind, part) for key, shape, kind in whosmat(part)}
 
     def array(key: str) -> Any:
-        count = math.prod(shapes[key])
-        limits.require_held(f"{key} in {path}", count, path.stat().st_size * limits.DEFLATE_RATIO)
-        limits.require_memory(f"{key} in {path}", count, "Save it with -v7.3, which streams.")
-        return loadmat(path, variable_names=[key])[key].T
+        (shape, kind, part), name = listed[key], f"{key} in {path}"
+        if kind != "sparse":
+            limits.require_held(name, math.prod(shape), size * limits.DEFLATE_RATIO)
+        limits.require_memory(name, math.prod(shape) * (1 if "int8" in kind else 8), way_out)
+        # A wrong type code makes SciPy's reader crash its process, so another process goes first.
+        trial = [sys.executable, "-P", "-c", _TRIAL_LOAD]
+        done = subprocess.run(trial, input=part.getbuffer(), capture_output=True, check=False)
+        if done.returncode not in (0, 1):
+            raise ValueError("it crashes the reader")
+        return _dense(loadmat(part)[key]).T
 
     def texts(key: str) -> list[str]:
-        return ["".join(map(str, np.ravel(cell))).rstrip() for cell in array(key).ravel()]
+        return ["".join(map(label_text, np.ravel(cell))).rstrip() for cell in array(key).ravel()]
 
-    numbers = ("double", "single", "logical", "int", "uint")
-    numeric = {key: shape for key, shape, kind in listed if kind.startswith(numbers)}
-    text = {key: shape for key, shape, kind in listed if kind in ("cell", "char")}
-    return _Variables(numeric, text, array, texts)
+    def shapes(*kinds: str) -> dict[str, Shape]:
+        own = {key: entry for key, entry in listed.items() if not key.startswith("__")}
+        return {key: shape for key, (shape, kind, _) in own.items() if kind.startswith(kinds)}
+
+    has_objects = len(listed) < len(parts)
+    return _Variables(shapes(*_NUMBER_CLASSES), shapes("cell", "char"), array, texts, has_objects)
+
+
+def _dense(values: Any) -> Any:
+    if not hasattr(values, "toarray"):
+        return values
+    columns = values.tocsc()
+    # Unchecked, a wrong index would write outside the array.
+    columns.check_format(full_check=True)
+    return columns.toarray()
 
 
 def _version_7_3(path: Path, file: Any) -> _Variables:
     import h5py
 
-    # Links and external storage would read other files of the user's.
+    # A link would read another file of the user's.
     own = {key: file[key] for key in file if isinstance(file.get(key, getlink=True), h5py.HardLink)}
-    stored = {key: item for key, item in own.items() if isinstance(item, h5py.Dataset)}
+    objects = {key for key, item in own.items() if "MATLAB_object_decode" in item.attrs}
+    stored = {k: item for k, item in own.items() if isinstance(item, h5py.Dataset)}
+    sparse = {
+        key: (int(item.attrs["MATLAB_sparse"]), len(item["jc"]) - 1)
+        for key, item in own.items()
+        if "MATLAB_sparse" in item.attrs
+    }
 
-    def checked(dataset: Any) -> Any:
-        inside = not (dataset.external or dataset.is_virtual)
-        held = min(dataset.id.get_storage_size(), path.stat().st_size) * inside
-        ratio = limits.DEFLATE_RATIO if dataset.compression else 1
-        limits.require_held(f"{dataset.name[1:]} in {path}", dataset.nbytes, held * ratio)
-        return dataset
+    def array(key: str) -> Any:
+        if key not in sparse:
+            return checked(path, stored[key])
+        from scipy.sparse import csc_matrix
+
+        limits.require_memory(f"{key} in {path}", 8 * math.prod(sparse[key]), "Save it as full.")
+        parts = tuple(checked(path, own[key][part])[()] for part in ("data", "ir", "jc"))
+        return _dense(csc_matrix(parts, sparse[key])).T
+
+    def as_text(codes: Array) -> str:
+        return codes.astype("<u2").tobytes().decode("utf-16-le").rstrip()
+
+    def cell_text(cell: Any) -> str:
+        values = checked(path, cell)[()]
+        if cell.attrs.get("MATLAB_class", b"char") == b"char":
+            return as_text(values)
+        return label_text(label_vector(values, f"a cell in {path}")[0])
 
     def texts(key: str) -> list[str]:
-        values = checked(stored[key])[()]
-        cells = (
-            [checked(file[cell])[()] for cell in values.ravel()]
-            if values.dtype == object
-            else values.T
-        )
-        return [cell.astype("<u2").tobytes().decode("utf-16-le").rstrip() for cell in cells]
+        values = array(key)[()]
+        if values.dtype == object:
+            return [cell_text(file[cell]) for cell in values.ravel()]
+        return list(map(as_text, values.T))
 
     kinds = {key: item.attrs.get("MATLAB_class") for key, item in stored.items()}
-    shapes = {key: item.shape[::-1] for key, item in stored.items()}
-    text = {key: shapes[key] for key in stored if kinds[key] == b"cell"}
-    text |= {key: shapes[key][:1] for key in stored if kinds[key] == b"char"}
+    shapes = {key: item.shape[::-1] for key, item in stored.items() if key not in objects}
+    text = {key: shapes[key] for key in shapes if kinds[key] == b"cell"}
+    text |= {key: shapes[key][:1] for key in shapes if kinds[key] == b"char"}
     numeric = {
-        key: shapes[key] for key in stored if key not in text and stored[key].dtype.kind in "buif"
+        key: shapes[key] for key in shapes if key not in text and stored[key].dtype.kind in "buif"
     }
-    return _Variables(numeric, text, lambda key: checked(stored[key]), texts)
+    return _Variables(numeric | sparse, text, array, texts, bool(objects))
 
 
-def _read(
-    path: Path, variables: _Variables, variable: str | None, size: Size | None, new_spool: NewSpool
-) -> Stack:
-    chosen = image_variable(path, variables.numeric, variable)
-    name, stored = f"{chosen} in {path}", variables.array(chosen)
-    if not 2 <= stored.ndim <= 4 or not stored.size or stored.dtype.kind not in "buif":
-        raise EigenfacesError(
-            f"{name} has shape {stored.shape[::-1]}, which is not a set of images."
-        )
-
-    ways = _ways_to_read(stored, size)
+def _read(request: Request, variables: _Variables) -> Stack:
+    path, size = request.path, request.size
+    chosen = image_variable(path, variables.numeric, request.options.variable)
+    name, claimed = f"{chosen} in {path}", variables.numeric[chosen]
+    if not 2 <= len(claimed) <= 4 or min(claimed) < 1:
+        raise EigenfacesError(f"{name} has shape {claimed}, which is not a set of images.")
+    ways = _ways_to_read(claimed[::-1], size)
     if not ways:
-        raise unknown_shape(name, max(stored.shape), size)
-    counts = [stored.shape[axis] for axis, _ in ways]
-    key = label_variable(variables.numeric | variables.text, chosen, counts)
-    labels: list[str] | Array | None = None
-    if key is not None:
-        labels = variables.texts(key) if key in variables.text else np.ravel(variables.array(key))
-        ways = [way for way in ways if stored.shape[way[0]] == len(labels)]
+        raise unknown_shape(name, max(claimed), size)
+    counts = [claimed[::-1][axis] for axis, _ in ways]
+    limits.require_image(name, _pixels_of_one(claimed, counts))
+    stored = variables.array(chosen)
+    if stored.dtype.kind not in "buif":
+        raise EigenfacesError(f"{name} holds values of type {stored.dtype}, not real numbers.")
+    request.require_room(name, stored.size)
+    labels = _labels(path, variables, chosen, counts)
+    ways = [way for way in ways if labels is None or stored.shape[way[0]] == len(labels)]
 
     def pictures(way: tuple[int, Callable[[Array], Array]], span: slice) -> Array:
         axis, upright = way
         return upright(stored[span] if axis == 0 else np.moveaxis(stored[..., span], -1, 0))
 
-    way = min(ways, key=lambda way: _roughness(pictures(way, slice(_SAMPLE))))
+    way = min(ways, key=lambda way: roughness(pictures(way, slice(IMAGES_TO_JUDGE_BY))))
     shape = pictures(way, slice(1)).shape[1:]
-    spool = new_spool(math.prod(shape))
+    spool = request.new_spool(math.prod(shape))
     for span in spans(stored.shape[way[0]], BLOCK_BYTES // math.prod(shape)):
         spool.append(compact(flattened(pictures(way, span))))
     return Stack(spool.rows(), shape, labels)
 
 
-def _ways_to_read(stored: Any, size: Size | None) -> list[tuple[int, Callable[[Array], Array]]]:
+def _pixels_of_one(claimed: Shape, counts: list[int]) -> int:
+    """In MATLAB's usual layouts: images along the last axis, unless only the first can be it."""
+    is_square_first = len(claimed) == 3 and claimed[1] == claimed[2] != claimed[0]
+    count = max(counts) if len(claimed) == 2 else counts[-1 if is_square_first else 0]
+    return math.prod(claimed) // count // (3 if len(claimed) == 4 and 3 in claimed[2:] else 1)
+
+
+def _labels(
+    path: Path, variables: _Variables, images: str, counts: list[int]
+) -> list[str] | Array | None:
+    key = label_variable(variables.numeric | variables.text, images, counts)
+    if key is None:
+        if variables.has_objects:
+            warn(
+                f"{path} holds objects, such as a `string`, that cannot be read. If they are the "
+                "labels, save them with cellstr."
+            )
+        return None
+    if key in variables.text:
+        return variables.texts(key)
+    return label_vector(np.asarray(variables.array(key)).T, f"{key} in {path}")
+
+
+def _ways_to_read(stored: Shape, size: Size | None) -> list[tuple[int, Callable[[Array], Array]]]:
     """Each axis that could count the images, with what stands (n, ...) of its values upright."""
 
     def reverse(images: Array) -> Array:
@@ -153,7 +215,7 @@ def _ways_to_read(stored: Any, size: Size | None) -> list[tuple[int, Callable[[A
 
     ways: list[tuple[int, Callable[[Array], Array]]] = []
     for axis in (0, -1):
-        one = (stored.shape[1:] if axis == 0 else stored.shape[:-1])[::-1]
+        one = (stored[1:] if axis == 0 else stored[:-1])[::-1]
         if len(one) > 1:
             if one[2:] in ((), (1,), (3,)) and size in (None, one[1::-1]):
                 ways.append((axis, reverse))
@@ -162,12 +224,3 @@ def _ways_to_read(stored: Any, size: Size | None) -> list[tuple[int, Callable[[A
             if shape[0] != shape[1]:
                 ways.append((axis, lambda rows, shape=shape: rows.reshape(-1, *shape)))  # type: ignore[misc]
     return ways
-
-
-def _roughness(pictures: Array) -> float:
-    """Neighbours differ least when the values are read the right way."""
-    values = pictures.astype(np.float64)
-    with np.errstate(all="ignore"):
-        steps = [np.abs(np.diff(values, axis=axis)) for axis in (1, 2)]
-        rough = sum(step.mean() if step.size else np.inf for step in steps)
-        return float(rough / (values.std(axis=(1, 2)).mean() or 1))

@@ -3,54 +3,112 @@
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice, pairwise
 from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 
-from eigenfaces.data.formats.layout import Stack, shape_of_row, unknown_shape
-from eigenfaces.data.formats.rawarrays import NewSpool
+from eigenfaces.data.formats.layout import Stack, require_shape, shape_of_row, stack_of_rows
+from eigenfaces.data.formats.request import Request
 from eigenfaces.data.levels import compact
-from eigenfaces.data.preparation import Size
+from eigenfaces.data.naming import IMAGE_SUFFIX, composed, written_label
 from eigenfaces.data.text.delimited import Row, read_rows
+from eigenfaces.data.text.encoding import encoding_of
+from eigenfaces.data.text.headings import is_total, label_column, name_columns
+from eigenfaces.data.text.numbers import is_missing, plain_number
 from eigenfaces.errors import EigenfacesError, counted, warn
 from eigenfaces.support.arrays import Array
 
 _BLOCK_CELLS = 200_000
 _ROWS_TO_TELL_LABELS = 20_000
-_INDEX_HEADING = re.compile(r"|unnamed: 0|id|index|file(name)?", re.I)
-_LABEL_HEADING = re.compile(r"(label|class|target|digit|person|subject|name|category|y)s?", re.I)
+_MOST_TITLE_ROWS = 50
+_FEWEST_PACKED_PIXELS = 4
+_MOST_NUMBERED_CLASSES = 64
+_BETWEEN_PACKED_PIXELS = re.compile(r"[][\s,;]+")
 
 
-def read_pixel_csv(
-    path: Path, size: Size | None, encoding: str | None, new_spool: NewSpool
-) -> Stack:
-    rows = read_rows(path, encoding)
+def is_text(request: Request) -> bool:
+    return bool(request.options.encoding or encoding_of(request.start))
+
+
+def read_pixel_csv(request: Request) -> Stack:
+    path, size = request.path, request.size
+    rows = _rows(request)
     header, first = _header_and_first_row(path, rows)
-    width = len(first[0][1])
-    label_at = _column_named(header, _LABEL_HEADING)
-    aside = {label_at, _column_named(header, _INDEX_HEADING)} - {None}
-    shape = shape_of_row(width - len(aside), size)
-    if shape is None and not aside and (shape := shape_of_row(width - 1, size)):
-        label_at = _label_column(path, encoding, width, shape)
-    if shape is None:
-        raise unknown_shape(path, width - len(aside), size)
-    pixels_at = [at for at in range(width) if at not in aside and at != label_at]
-
-    spool, labels, shared = new_spool(len(pixels_at)), [], dict[str, str]()
-    rows = _data_rows(path, chain(first, rows), header, width)
-    while block := list(islice(rows, max(1, _BLOCK_CELLS // width))):
+    cells = first[0][1]
+    label_at, aside = _columns_of_text(header, cells)
+    if not aside and not shape_of_row(len(cells), size):
+        aside = {at for at, cell in enumerate(cells) if IMAGE_SUFFIX.search(cell)}
+    count = len(cells) - len(aside)
+    if label_at is None and not shape_of_row(count, size) and shape_of_row(count - 1, size):
+        label_at = _end_with_labels(request, [at for at in range(len(cells)) if at not in aside])
+    pixels_at = [at for at in range(len(cells)) if at not in aside and at != label_at]
+    name_at = next((at for at in aside - {label_at} if IMAGE_SUFFIX.search(cells[at])), None)
+    shape, spool = require_shape(path, len(pixels_at), size), request.new_spool(len(pixels_at))
+    labels, names, shared = [], [], dict[str, str]()
+    rows = _data_rows(path, chain(first, rows), header, len(cells))
+    while block := list(islice(rows, max(1, _BLOCK_CELLS // len(cells)))):
         spool.append(compact(_numbers(path, block, pixels_at)))
-        for line, cells in block if label_at is not None else ():
-            if not (label := cells[label_at or 0]):
-                raise EigenfacesError(f"line {line} of {path} has an empty label.")
-            labels.append(shared.setdefault(label, label))
-    return Stack(spool.rows(), shape, None if label_at is None else labels)
+        if name_at is not None:
+            names += [composed(row[name_at]) for _, row in block]
+        for line, row in block if label_at is not None else ():
+            if (cell := row[label_at or 0]) not in shared:
+                shared[cell] = written_label(cell, f"line {line} of {path}")
+            labels.append(shared[cell])
+    stack = stack_of_rows(spool.rows(), shape, None if label_at is None else labels)
+    return replace(stack, names=names or None)
 
 
-def _column_named(header: list[str] | None, heading: re.Pattern[str]) -> int | None:
-    return next((at for at, cell in enumerate(header or ()) if heading.fullmatch(cell)), None)
+def _columns_of_text(header: list[str] | None, cells: list[str]) -> tuple[int | None, set[int]]:
+    """The column of labels if a heading shows it, and then all the columns that are no pixels."""
+    if header is None:
+        return None, set()
+    label_at = label_column(header)
+    if label_at is not None and IMAGE_SUFFIX.search(cells[label_at]):
+        label_at = None
+    aside = set(name_columns(header))
+    if label_at is not None:
+        ends = {0, 1, 2, len(cells) - 2, len(cells) - 1} & set(range(len(cells)))
+        words = {at for at in ends if plain_number(cells[at]) is None and not is_missing(cells[at])}
+        aside |= {label_at, *(at for at in words if not re.search(r"\d", header[at]))}
+    return label_at, aside
+
+
+def _rows(request: Request) -> Iterator[Row]:
+    """The file's rows. Where one cell holds all the pixels, as in FER2013, that is spread out."""
+    rows = read_rows(request.path, request.options.encoding)
+    start = list(islice(rows, _MOST_TITLE_ROWS))
+    packed = ((row, at) for row, (_, cells) in enumerate(start) for at in _packed_cells(cells))
+    first, packed_at = next(packed, (0, None))
+    if packed_at is None:
+        yield from chain(start, rows)
+        return
+    others = [at for at in range(len(start[first][1])) if at != packed_at]
+    header = start[first - 1][1] if first else []
+    label_at = label_column(header, [packed_at])
+    if label_at is None and others and (not header or len(others) == 1):
+        label_at = None if others[0] in name_columns(header) else others[0]
+    for line, cells in chain(start[first:], rows):
+        if cells == header or len(cells) <= max(packed_at, label_at or 0):
+            yield line, cells
+            continue
+        pixels = _unpacked(cells[packed_at])
+        if label_at is not None and line == start[first][0]:
+            yield line - 1, ["label", *(f"pixel{at}" for at in range(len(pixels)))]
+        yield line, pixels if label_at is None else [cells[label_at], *pixels]
+
+
+def _unpacked(cell: str) -> list[str]:
+    return _BETWEEN_PACKED_PIXELS.sub(" ", cell).split()
+
+
+def _packed_cells(cells: list[str]) -> Iterator[int]:
+    for at, cell in enumerate(cells):
+        parts = _unpacked(cell) if len(cell) > 2 * _FEWEST_PACKED_PIXELS - 2 else []
+        if len(parts) >= _FEWEST_PACKED_PIXELS and None not in map(plain_number, parts):
+            yield at
 
 
 def _data_rows(
@@ -58,7 +116,7 @@ def _data_rows(
 ) -> Iterator[Row]:
     wanted = (row for row in rows if row[1] != header and not row[1][0].startswith("# "))
     for (line, cells), following in pairwise(chain(wanted, [(0, [])])):
-        if not following[0] and cells[0].casefold() in ("total", "sum"):
+        if not following[0] and is_total(cells[:1]):
             warn(f"line {line} of {path} is taken to be a total, and left out.")
         elif len(cells) != width:
             raise EigenfacesError(
@@ -69,23 +127,12 @@ def _data_rows(
             yield line, cells
 
 
-def _number(cell: str) -> float | None:
-    # A comma before exactly three digits could as well mark thousands.
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
-        return None
-    try:
-        value = float(cell.replace(",", ".").replace("\u2212", "-"))
-    except ValueError:
-        return None
-    return value if np.isfinite(value) else None
-
-
 def _numbers(path: Path, block: list[Row], pixels_at: list[int]) -> Array:
     texts = list(map(itemgetter(*pixels_at), (cells for _, cells in block)))
     try:
         values = np.array(texts, np.float64).reshape(len(block), -1)
     except ValueError:
-        values = np.array([[_number(cells[at]) for at in pixels_at] for _, cells in block], float)
+        values = np.array([[plain_number(row[at]) for at in pixels_at] for _, row in block], float)
     for row, column in np.argwhere(~np.isfinite(values))[:1]:
         (line, cells), at = block[row], pixels_at[column]
         raise EigenfacesError(
@@ -98,8 +145,8 @@ def _numbers(path: Path, block: list[Row], pixels_at: list[int]) -> Array:
 def _header_and_first_row(path: Path, rows: Iterator[Row]) -> tuple[list[str] | None, list[Row]]:
     """Pass over titles, and stop at the first row of numbers."""
     header = None
-    for line, cells in islice(rows, 50):
-        numbers = [_number(cell) for cell in cells]
+    for line, cells in islice(rows, _MOST_TITLE_ROWS):
+        numbers = [plain_number(cell) for cell in cells]
         # pandas names the columns of an array 0, 1, 2...
         counting = [number for number in numbers if number is not None]
         is_header = (
@@ -114,18 +161,17 @@ def _header_and_first_row(path: Path, rows: Iterator[Row]) -> tuple[list[str] | 
     )
 
 
-def _label_column(path: Path, encoding: str | None, width: int, shape: tuple[int, ...]) -> int:
-    """First or last: the end that does not behave like the pixels next to it."""
-    below = min(math.prod(shape[1:]), width - 2)
-    rows = read_rows(path, encoding)
+def _end_with_labels(request: Request, columns: list[int]) -> int:
+    """The first or last of the columns: that which does not behave like the pixels next to it."""
+    path, rows = request.path, _rows(request)
+    shape = require_shape(path, len(columns) - 1, request.size)
+    below = min(math.prod(shape[1:]), len(columns) - 2)
     header, first = _header_and_first_row(path, rows)
     # Files sorted by label show no second one for thousands of rows.
-    full = (cells for _, cells in chain(first, rows) if len(cells) == width and cells != header)
-    ends = [
-        (cells[0], cells[1], cells[below], cells[-1], cells[-2], cells[-1 - below])
-        for cells in islice(full, _ROWS_TO_TELL_LABELS)
-    ]
-    values = np.array([[_number(cell) for cell in row] for row in ends], float).reshape(-1, 2, 3)
+    full = (row for _, row in chain(first, rows) if len(row) == len(first[0][1]) and row != header)
+    pick = itemgetter(*(columns[at] for at in (0, 1, below, -1, -2, -1 - below)))
+    ends = list(map(pick, islice(full, _ROWS_TO_TELL_LABELS)))
+    values = np.array([list(map(plain_number, row)) for row in ends], float).reshape(-1, 2, 3)
     end, inner = values[..., 0], values[..., 1:]
     padded = [any(re.match(r"0\d", row[at]) for row in ends) for at in (0, 3)]
     distinct = np.array([len(np.unique(column)) for column in end.T])
@@ -133,13 +179,21 @@ def _label_column(path: Path, encoding: str | None, width: int, shape: tuple[int
     signs_of_labels = (
         np.isnan(end).any(axis=0) | padded,
         (end % 1 == 0).all(axis=0),
+        [_is_evenly_used_run(column) for column in end.T],
         step > 2 * step[::-1],
         (distinct > 1) & (distinct * 3 <= distinct[::-1]),
     )
     for at_start, at_end in signs_of_labels:
         if at_start != at_end:
-            return 0 if at_start else width - 1
+            return columns[0 if at_start else -1]
     raise EigenfacesError(
         f"cannot tell whether the first or the last column of {path} holds the labels. "
         "Add a header row that calls it `label`."
     )
+
+
+def _is_evenly_used_run(column: Array) -> bool:
+    """Classes are numbered 0, 1, 2 and so on, and none has most rows, as black has in a corner."""
+    values, counts = np.unique(column, return_counts=True)
+    is_run = 2 < len(values) <= _MOST_NUMBERED_CLASSES and np.all(np.diff(values) == 1)
+    return bool(is_run and values[0] in (0, 1) and 2 * counts.max() <= len(column))

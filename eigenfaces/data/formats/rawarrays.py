@@ -6,7 +6,6 @@ import re
 import struct
 import tokenize
 import zipfile
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -15,14 +14,21 @@ import numpy as np
 from numpy.lib import format as npy
 
 from eigenfaces.data import limits
-from eigenfaces.data.formats.layout import Shape, Stack, image_variable, label_variable, split_shape
-from eigenfaces.data.preparation import Size
-from eigenfaces.data.spool import BLOCK_BYTES, Spool
-from eigenfaces.data.text.delimited import open_unzipped
+from eigenfaces.data.formats.layout import (
+    Shape,
+    Stack,
+    image_variable,
+    label_variable,
+    split_shape,
+    stack_of,
+)
+from eigenfaces.data.formats.packing import most_unpacked, open_unpacked
+from eigenfaces.data.formats.request import Request
+from eigenfaces.data.formats.spool import BLOCK_BYTES
+from eigenfaces.data.naming import label_vector
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.support.arrays import Array, DiskMatrix, spans
 
-NewSpool = Callable[[int], Spool]
 NPY_START = b"\x93NUMPY"
 IDX_START = re.compile(rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x04]")
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
@@ -87,17 +93,13 @@ def read_values(file: IO[bytes], name: object, header: Header) -> Array:
 
 
 def _read_stack(
-    file: IO[bytes],
-    name: object,
-    header: Header,
-    size: Size | None,
-    new_spool: NewSpool,
-    labels: Array | None,
+    file: IO[bytes], name: object, header: Header, request: Request, labels: Array | None
 ) -> Stack:
     _refuse_pickle(header, name)
     if header.dtype.kind not in "buif":
         raise EigenfacesError(f"{name} holds values of type {header.dtype}, not real numbers.")
-    count, shape, channels_first = split_shape(name, header.shape, size)
+    count, shape, _ = split_shape(name, header.shape, request.size)
+    request.require_room(name, header.nbytes)
     width = math.prod(shape)
     rows: Array | DiskMatrix
     if header.column_order:
@@ -105,45 +107,51 @@ def _read_stack(
     elif isinstance(file, io.BufferedReader):
         rows = DiskMatrix.whole(Path(file.name).absolute(), file.tell(), header.dtype, count, width)
     else:
-        spool, row_bytes = new_spool(width), width * header.dtype.itemsize
+        spool, row_bytes = request.new_spool(width), width * header.dtype.itemsize
         for span in spans(count, BLOCK_BYTES // row_bytes):
             data = _read_exactly(file, name, (span.stop - span.start) * row_bytes)
             spool.append(np.frombuffer(data, header.dtype).reshape(-1, width))
         # Reaching the end makes the unpacker test its checksum.
         file.read(1)
         rows = spool.rows()
-    if labels is not None and labels.size != count:
-        raise EigenfacesError(f"{name} has {count:,} images, but there are {labels.size:,} labels.")
-    return Stack(rows, shape, None if labels is None else labels.ravel(), channels_first)
+    return stack_of(rows, header.shape, request.size, name, labels)
 
 
-def _header_of(path: Path, file: IO[bytes]) -> Header:
-    ratio = 1 if isinstance(file, io.BufferedReader) else limits.DEFLATE_RATIO
-    return read_header(file, path, path.stat().st_size * ratio)
+def is_array(start: bytes) -> bool:
+    return start.startswith(NPY_START) or bool(IDX_START.match(start))
 
 
-def read_array_file(path: Path, size: Size | None, new_spool: NewSpool) -> Stack:
-    """An IDX or NPY file, gzipped or not, with the labels that lie beside it."""
-    with open_unzipped(path) as file:
-        header = _header_of(path, file)
+def is_array_file(request: Request) -> bool:
+    return is_array(request.start)
+
+
+def read_array_file(request: Request) -> Stack:
+    """An IDX or NPY file, with the labels that lie beside it."""
+    path = request.path
+    with open_unpacked(path) as file:
+        header = read_header(file, path, most_unpacked(path))
         if len(header.shape) == 1:
             raise EigenfacesError(
                 f"{path} holds one row of values, like a label file. Give the image file."
             )
-        return _read_stack(file, path, header, size, new_spool, _labels_beside(path))
+        labels = None if request.options.labels else _labels_beside(path)
+        return _read_stack(file, path, header, request, labels)
+
+
+def read_labels(path: Path) -> Array:
+    """The (n,) labels in an IDX or NPY file."""
+    with open_unpacked(path) as file:
+        values = read_values(file, path, read_header(file, path, most_unpacked(path)))
+        file.read(1)
+    return label_vector(values, path)
 
 
 def _labels_beside(path: Path) -> Array | None:
     if "images" not in path.name:
         return None
     name = re.sub(r"idx\d", "idx1", path.name.replace("images", "labels")).removesuffix(".gz")
-    for beside in (path.with_name(name), path.with_name(name + ".gz")):
-        if beside.is_file():
-            with open_unzipped(beside) as file:
-                labels = read_values(file, beside, _header_of(beside, file))
-                file.read(1)
-                return labels
-    return None
+    found = [path.with_name(own) for own in (name, name + ".gz") if path.with_name(own).is_file()]
+    return read_labels(found[0]) if found else None
 
 
 def member_header(archive: zipfile.ZipFile, file: IO[bytes], member: str, name: object) -> Header:
@@ -154,7 +162,15 @@ def member_header(archive: zipfile.ZipFile, file: IO[bytes], member: str, name: 
     return read_header(file, name, min(info.file_size, packed * ratio))
 
 
-def read_npz(path: Path, variable: str | None, size: Size | None, new_spool: NewSpool) -> Stack:
+def is_npz(request: Request) -> bool:
+    if not request.start.startswith(b"PK\3\4"):
+        return False
+    with zipfile.ZipFile(request.path) as archive:
+        return all(name.endswith(".npy") for name in archive.namelist())
+
+
+def read_npz(request: Request) -> Stack:
+    path, variable, size = request.path, request.options.variable, request.size
     with zipfile.ZipFile(path) as archive:
         headers = {}
         for member in archive.namelist():
@@ -170,7 +186,8 @@ def read_npz(path: Path, variable: str | None, size: Size | None, new_spool: New
         if key := label_variable(shapes, chosen, [count]) or "":
             with archive.open(f"{key}.npy") as file:
                 header = member_header(archive, file, f"{key}.npy", path)
-                labels = read_values(file, f"{key} in {path}", header)
+                name = f"{key} in {path}"
+                labels = label_vector(read_values(file, name, header), name)
         with archive.open(f"{chosen}.npy") as file:
             header = member_header(archive, file, f"{chosen}.npy", path)
-            return _read_stack(file, f"{chosen} in {path}", header, size, new_spool, labels)
+            return _read_stack(file, f"{chosen} in {path}", header, request, labels)

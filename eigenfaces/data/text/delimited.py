@@ -1,17 +1,18 @@
-"""Rows of text cells from a CSV or TSV file, as people save them."""
+"""Rows of text cells from a CSV, TSV or Markdown file, as people save them."""
 
 import csv
-import gzip
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain, islice, takewhile
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any
 
-from eigenfaces.data.formats.containers import READ_ERRORS
-from eigenfaces.errors import EigenfacesError
+from eigenfaces.data.formats.packing import READ_ERRORS, open_unpacked
+from eigenfaces.data.text.encoding import encoding_of
+from eigenfaces.errors import EigenfacesError, warn
 
 Row = tuple[int, list[str]]
 """A line number from 1, and the cells on that line."""
@@ -20,25 +21,20 @@ Row = tuple[int, list[str]]
 _DELIMITERS = "\t;|,"
 _SAMPLE_LINES = 60
 _SAMPLE_BYTES = 4_000_000
+_FENCE = re.compile(r"\s*(```|~~~)")
+_MARKDOWN_RULE = re.compile(r":?-+:?")
 
 
-def open_unzipped(path: Path) -> IO[bytes]:
-    """The file's bytes, unpacked if it is gzipped."""
-    with path.open("rb") as file:
-        zipped = file.read(2) == b"\x1f\x8b"
-    return cast(IO[bytes], gzip.open(path)) if zipped else path.open("rb")
-
-
-def read_rows(path: Path, encoding: str | None = None) -> Iterator[Row]:
-    """The rows that are not empty, without blanks around cells or empty cells at the end."""
+@contextmanager
+def open_text(path: Path, encoding: str | None, file: IO[bytes] | None = None) -> Iterator[IO[str]]:
+    """The text of a file, or of `file` under its name, with every fault as an `EigenfacesError`."""
     try:
-        with open_unzipped(path) as file:
-            # Whole lines, so that no character is cut. A UTF-16 line ends one zero byte later.
-            sample = file.read(_SAMPLE_BYTES) + file.readline(_SAMPLE_BYTES)
-            sample += b"\0" if file.read(1) == b"\0" else b""
-            encoding = encoding or _encoding(path, sample)
-            file.seek(0)
-            yield from _rows(io.TextIOWrapper(file, encoding, newline=""))
+        with file or open_unpacked(path) as data:
+            if encoding is None:
+                encoding = encoding_of(data.read(_SAMPLE_BYTES))
+                data.seek(0)
+                _remark_on(path, encoding)
+            yield io.TextIOWrapper(data, encoding, newline="")
     except EigenfacesError:
         raise
     except (UnicodeError, LookupError) as error:
@@ -50,31 +46,63 @@ def read_rows(path: Path, encoding: str | None = None) -> Iterator[Row]:
         raise EigenfacesError(f"cannot read {path}: {cause}.") from error
 
 
-def _encoding(path: Path, sample: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    # Its own ranking is made for prose, and misjudges the few accents and signs in a table.
-    # Where the bytes are valid UTF-8, that is the shortest reading.
-    matches = from_bytes(sample, threshold=10, cp_isolation=["utf_8", "utf_16", "cp1252"])
-    match = min(matches, key=lambda match: len(str(match)), default=None)
-    if match is None or "\0" in str(match):
-        raise EigenfacesError(
-            f"{path} is not UTF-8, UTF-16 or Windows-1252 text. "
-            "If it is text, name its encoding with `encoding=`."
+def _remark_on(path: Path, encoding: str | None) -> None:
+    if encoding is None:
+        raise EigenfacesError(f"{path} is not text. Give a CSV, TSV or other delimited file.")
+    if not encoding.casefold().startswith("utf"):
+        warn(
+            f"{path} is not Unicode, and is read as {encoding}. If its names come out wrong, name "
+            "its encoding with `encoding=`."
         )
-    return match.encoding
 
 
-def _rows(text: IO[str]) -> Iterator[Row]:
+def read_rows(
+    path: Path, encoding: str | None = None, file: IO[bytes] | None = None
+) -> Iterator[Row]:
+    """The rows that are not empty, without blanks around cells or empty cells at the end."""
+    with open_text(path, encoding, file) as text:
+        yield from _rows(_inside_fence(text))
+
+
+def _inside_fence(text: IO[str]) -> Iterator[str]:
+    """The lines in a Markdown code fence, after a blank for each line above them; or else all."""
     sample = [line.lstrip("\ufeff") for line in islice(text, _SAMPLE_LINES)]
+    start = next((at + 1 for at, line in enumerate(sample) if _FENCE.match(line)), 0)
+    lines = chain(["\n"] * start, sample[start:], text)
+    return takewhile(lambda line: not _FENCE.match(line), lines) if start else lines
+
+
+def _rows(lines: Iterator[str]) -> Iterator[Row]:
+    sample = list(islice(lines, _SAMPLE_LINES))
     if declared := re.fullmatch(r'"?sep=(.)"?\s*', sample[0] if sample else ""):
         delimiter, sample[0] = declared[1], "\n"
     else:
         delimiter = _delimiter(sample)
-    reader = csv.reader(chain(sample, text), delimiter=delimiter, skipinitialspace=True)
+    _name_row_names(sample, delimiter)
+    reader = _reader(chain(sample, lines), delimiter)
     for row in reader:
-        if cells := trimmed([cell.strip().strip("\x1a") for cell in row]):
+        cells = trimmed([cell.strip().strip("\x1a") for cell in row])
+        if cells and not (delimiter == "|" and all(map(_MARKDOWN_RULE.fullmatch, cells))):
             yield reader.line_num, cells
+
+
+def _reader(lines: Iterable[str], delimiter: str) -> Any:
+    if delimiter == "|":
+        # A Markdown table has a bar before its first cell too.
+        lines = (line.lstrip(" ").removeprefix("|") if _is_barred(line) else line for line in lines)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _is_barred(line: str) -> bool:
+    return line.strip()[:1] == line.strip()[-1:] == "|"
+
+
+def _name_row_names(lines: list[str], delimiter: str) -> None:
+    """R quotes its row names and writes no heading over them. This gives them an empty one."""
+    if len(lines) > 1 and all(line.startswith('"') for line in lines[:2]):
+        header, *rows = map(len, _reader(lines[:3], delimiter))
+        if set(rows) == {header + 1}:
+            lines[0] = f'""{delimiter}{lines[0]}'
 
 
 def trimmed(cells: list[str]) -> list[str]:
@@ -97,7 +125,8 @@ def _delimiter(lines: list[str]) -> str:
 
     votes = {delimiter: agreement(delimiter) for delimiter in _DELIMITERS}
     best = max(votes, key=votes.__getitem__)
-    if votes[best] * 2 > sum(bool(line.strip()) for line in lines):
+    filled = sum(bool(line.strip()) for line in lines)
+    if votes[best] * 2 > filled:
         return best
-    numbers_apart = sum(bool(re.search(r"\d +[-+.\d]", line)) for line in lines)
-    return " " if numbers_apart * 2 > len(lines) else best if votes[best] else ","
+    numbers_apart = sum(bool(re.search(r'[\d"] +[-+.\d]', line)) for line in lines)
+    return " " if numbers_apart * 2 > filled else best if votes[best] else ","

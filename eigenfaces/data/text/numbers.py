@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from functools import lru_cache
 
 DECIMAL_MARKS = (".", ",")
 _MISSING = re.compile(r"|n/?a|nan|null|none|[-?.\u2013\u2014]+|#[\w/]+[!?]?", re.I)
@@ -11,6 +12,7 @@ _DRESSED = re.compile(
     rf"'?(\()?([-+]?) ?{_CURRENCY}? ?([-+]?)([\d.,' ]*\d[.,]?)"
     rf"([eE][-+]?\d+)? ?(%|{_CURRENCY})?(-|\))?"
 )
+_WITH_UNIT = re.compile(r"(.*?\d\.?)\s*((?:[^\W\d_]|[°\u2030/])[^\s,]{0,11})")
 _PLAIN_FORMS = str.maketrans({"\u2212": "-", "\u2013": "-", "\u2019": "'"})
 _DIGITS = {
     mark: re.compile(rf"(\d*|[1-9]\d{{0,2}}([{other}' ])(?:\d{{2,3}}\2)*\d{{3}})(?:[{mark}](\d*))?")
@@ -47,3 +49,19 @@ def parse_number(cell: str, decimal_mark: str) -> float | None:
 def readings(cell: str) -> tuple[float | None, float | None]:
     """The value with a decimal point, and with a decimal comma. `1,234` has two."""
     return parse_number(cell, "."), parse_number(cell, ",")
+
+
+@lru_cache(1 << 16)
+def plain_number(cell: str) -> float | None:
+    """The value of a cell that has no column to judge it by. `1,234` has none, being ambiguous."""
+    point, comma = readings(cell)
+    if point is None or comma is None or "," not in cell:
+        return comma if point is None else point
+    return None
+
+
+def without_unit(cell: str) -> tuple[str, str] | None:
+    """The number and the unit of `12.5 kg` or `3°C`."""
+    match = _WITH_UNIT.fullmatch(cell)
+    is_measure = match and readings(cell) == (None, None) and readings(match[1]) != (None, None)
+    return (match[1], match[2]) if match and is_measure else None

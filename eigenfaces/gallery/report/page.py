@@ -11,21 +11,23 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.data.checkup import inspect
 from eigenfaces.data.classes import classes_of, sample_of_classes
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.inmemory import Loadable
+from eigenfaces.data.labels import are_from_file_names
 from eigenfaces.data.levels import to_8_bit
 from eigenfaces.data.loading import load_with
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import within
+from eigenfaces.discovery.checkup import inspect
 from eigenfaces.errors import NoVariationError, counted
 from eigenfaces.evaluation.experiment import evaluate
 from eigenfaces.gallery.mosaic import signed
-from eigenfaces.gallery.report.charts import Chart, quality_charts, scree_charts
+from eigenfaces.gallery.report.charts import quality_charts, scree_charts
 from eigenfaces.gallery.report.data import page_data
 from eigenfaces.pca.fit import fit_pca
-from eigenfaces.recognition.recipe import Recipe
+from eigenfaces.pca.subspace import Subspace
+from eigenfaces.recognition.recipe import Recipe, as_recipe
 from eigenfaces.reconstruction.measuring import held_out_quality
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.display import png_address
@@ -38,6 +40,8 @@ _MOST_PAGE_VALUES = 4_200_000
 _MOST_PAGE_IMAGES = 3000
 _MOST_MEASURED = 3000
 _SHOWN = 12
+# Further mistakes are listed by name.
+_MOST_MISTAKES_DRAWN = 150
 
 
 def write_report(
@@ -54,9 +58,14 @@ def write_report(
     """Write a page that works offline, and holds up to 3,000 of the source's images.
 
     It keeps up to 100 components by default. Without a `protocol`, the first half of each class
-    trains the recogniser.
+    trains the recogniser, which takes `n_components` too if its method has them. Returns the path.
     """
     checkup = inspect(source, options, progress)
+    if not _has_classes(checkup.images):
+        checkup = replace(checkup, images=replace(checkup.images, labels=None))
+    recipe = as_recipe(method)
+    if recipe.components is None and "components" in recipe.steps.settings:
+        recipe = replace(recipe, components=n_components)
     images = _at_page_size(checkup.images)
     space = fit_pca(images.matrix, n_components, max_components=_COMPONENTS, progress=progress)
     page_room = min(_MOST_PAGE_IMAGES, _MOST_PAGE_VALUES // space.n_features)
@@ -66,6 +75,7 @@ def write_report(
     name = Path(source).resolve().name if isinstance(source, str | os.PathLike) else "Image set"
     page = _render(
         title=title or name,
+        shown=_SHOWN,
         data=page_data(space, on_page),
         images=images,
         on_page=len(on_page),
@@ -77,8 +87,10 @@ def write_report(
         mean=png_address(to_8_bit(space.mean.reshape(shape), images.value_range)),
         eigenimages=[png_address(signed(image)) for image in eigenimages],
         scree=scree_charts(space),
-        quality=_quality(images.select(measured), space.n_components, progress),
-        recognition=_recognition(checkup.images.select(measured), method, protocol, progress),
+        **_quality(images.select(measured), space.n_components, progress),
+        most_components=min(len(images) - 1, space.n_features),
+        needed=_components_needed(space),
+        recognition=_recognition(checkup.images.select(measured), recipe, protocol, progress),
     )
     return write_text(out, page)
 
@@ -89,7 +101,7 @@ def _render(**values: Any) -> str:
     def asset(name: str) -> str:
         return (files(__package__) / "assets" / name).read_text("utf-8")
 
-    script = "\n".join(map(asset, ("model.js", "scatter.js", "page.js")))
+    script = "\n".join(map(asset, ("model.js", "marks.js", "scatter.js", "page.js")))
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     engine = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -126,11 +138,26 @@ def _tiles(images: ImageSet, indices: Sequence[int] | Array) -> list[dict[str, s
     ]
 
 
-def _quality(images: ImageSet, n_components: int, progress: Progress) -> list[Chart]:
+def _has_classes(images: ImageSet) -> bool:
+    """A folder with no labels gets its own name, or each file's, in their place."""
+    sizes = list(images.classes.values())
+    is_by_name = are_from_file_names(images.labels or (), images.names[: len(images.labels or ())])
+    return len(sizes) > 1 and not (is_by_name and 2 * sizes.count(1) > len(sizes))
+
+
+def _components_needed(space: Subspace) -> dict[int, int]:
+    """For each percentage of the variance that is reached, how many components it takes."""
+    running = 100 * space.variance_ratios.cumsum()
+    reached = (share for share in (50, 80, 95) if share <= running[-1])
+    return {share: int(np.searchsorted(running, share)) + 1 for share in reached}
+
+
+def _quality(images: ImageSet, n_components: int, progress: Progress) -> dict[str, Any]:
     try:
-        return quality_charts(held_out_quality(images, n_components, progress))
+        quality = held_out_quality(images, n_components, progress)
     except NoVariationError:
-        return []
+        return {"quality": [], "cases": []}
+    return {"quality": quality_charts(quality), "cases": list(quality.by_case())}
 
 
 def _recognition(
@@ -147,5 +174,9 @@ def _recognition(
         "result": result,
         "protocol": experiment.settings["protocol"],
         "leaks": counted(len(experiment.leaks), "test image") if experiment.leaks else None,
-        "mistakes": [_tiles(images, row) for row in result.mistakes[:_SHOWN]],
+        "mistakes": [_tiles(images, row) for row in result.mistakes[:_MOST_MISTAKES_DRAWN]],
+        "further_mistakes": [
+            (images.names[probe], images.require_labels()[wrong])
+            for probe, wrong, _ in result.mistakes[_MOST_MISTAKES_DRAWN:]
+        ],
     }

@@ -1,6 +1,6 @@
-// The subspace and the images, on the 0-255 scale. The three scripts are joined into one module.
+// The subspace and the images, on the 0-255 scale. The scripts are joined into one module.
 
-/** Undoes report.py's _packed. */
+/** Undoes data.py's _packed. */
 async function unpack(text) {
   const packed = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
   const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
@@ -27,6 +27,17 @@ class Model {
     this.components = data.units.map((unit, index) =>
       new Float32Array(row(loadings, index)).map((level) => level * unit));
     this.images = data.names.map((_, index) => row(pixels, index));
+    this.ownCount = this.images.length;
+  }
+
+  isVisitors(index) {
+    return index >= this.ownCount;
+  }
+
+  /** By how many grey levels three standard deviations of a component move its strongest pixel. */
+  reachOf(index) {
+    const strongest = this.components[index].reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+    return 3 * this.deviations[index] * strongest;
   }
 
   score(image, index) {

@@ -1,6 +1,6 @@
 // The page's controls.
 
-const MOST_IN_LEGEND = 40;
+const LEAST_VISIBLE_LEVELS = 12;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 const byId = (id) => document.getElementById(id);
@@ -9,7 +9,7 @@ const model = await Model.from(JSON.parse(byId("data").textContent));
 const scatter = new Scatter(byId("scatter"), model);
 let selected = 0;
 let scores = [];
-let lastFile = null;
+let upload = null;
 
 function describe(index) {
   const label = model.classes[model.places[index]];
@@ -45,18 +45,25 @@ function select(index) {
 
 async function addPicture(file) {
   if (!file) return;
-  lastFile = file;
   try {
-    const picture = await model.prepare(file);
-    model.images.push(byId("invert").checked ? picture.map((level) => 255 - level) : picture);
+    upload = { picture: await model.prepare(file), name: file.name, index: model.images.length };
   } catch {
     byId("status").textContent = `${file.name} is not a picture that this browser can read. Try PNG or JPEG.`;
     return;
   }
-  const name = file.name + (byId("invert").checked ? " (inverted)" : "");
-  const index = model.names.push(name) - 1;
-  byId("image").add(new Option(name, index));
-  byId("status").textContent = `${file.name} is projected. It rebuilds best if it is framed and shaded like the other images.`;
+  byId("image").add(new Option("", upload.index));
+  byId("status").textContent =
+    `${file.name} is projected, and is a star in the scatter. It rebuilds best if it is framed and shaded like the other images.`;
+  showUpload();
+}
+
+/** Puts the visitor's last picture in its place, swapped or not. */
+function showUpload() {
+  if (!upload) return;
+  const [{ picture, name, index }, isSwapped] = [upload, byId("invert").checked];
+  model.images[index] = isSwapped ? picture.map((level) => 255 - level) : picture;
+  model.names[index] = byId("image").options[index].text = isSwapped ? `${name} (inverted)` : name;
+  scatter.forget(index);
   select(index);
 }
 
@@ -72,27 +79,41 @@ function showTip(index) {
   tip.style.top = `${Math.max(0, Math.min(y, clientHeight - tip.offsetHeight))}px`;
 }
 
+const legend = model.classes.map((label, place) => {
+  const [item, button] = [make("li"), make("button", { type: "button", onclick: () => singleOut(place) })];
+  button.append(make("canvas", { width: 24, height: 24 }), label);
+  item.append(button);
+  byId("classes").append(item);
+  return button;
+});
+
 function drawLegend() {
   const colours = classColours();
-  const named = model.classes.length <= MOST_IN_LEGEND ? model.classes : [];
-  byId("classes").replaceChildren(...named.map((label, place) => {
-    const [item, swatch] = [make("li"), make("canvas", { width: 24, height: 24 })];
-    drawMark(swatch.getContext("2d"), place, 12, 12, 9, colours);
-    item.append(swatch, label);
-    return item;
-  }));
+  legend.forEach((button, place) => {
+    const context = button.firstChild.getContext("2d");
+    context.clearRect(0, 0, 24, 24);
+    drawMark(context, place, 12, 12, 7.5, colours);
+    button.ariaPressed = place === scatter.singledOut;
+  });
 }
 
-const sliders = model.deviations.map((_, index) => {
+function singleOut(place) {
+  scatter.singledOut = place === scatter.singledOut ? null : place;
+  drawLegend();
+  drawScatter();
+}
+
+function addSlider(index) {
   const [label, name] = [make("label", { className: "slider" }), `PC${index + 1}`];
   const input = make("input", { type: "range", min: -3, max: 3, step: 0.05, value: 0, ariaLabel: name });
   label.append(make("span", { textContent: name }), input, make("output", { ariaLive: "off" }));
   byId("sliders").append(label);
-  for (const axis of ["x-axis", "y-axis"]) {
-    byId(axis).add(new Option(`${name} (${(100 * model.shares[index]).toFixed(1)}%)`, index));
-  }
   return input;
-});
+}
+
+const components = [...model.shares.keys()];
+const visibleCount = 1 + Math.max(0, components.findLastIndex((index) => model.reachOf(index) >= LEAST_VISIBLE_LEVELS));
+const sliders = components.slice(0, visibleCount).map(addSlider);
 
 /** Draws the sliders' image, after setting each to `position(index)` if that is given. */
 function sculpt(position) {
@@ -111,7 +132,7 @@ function gaussian() {
 byId("image").onchange = (event) => select(Number(event.target.value));
 byId("k").oninput = rebuild;
 byId("upload").onchange = (event) => addPicture(event.target.files[0]);
-byId("invert").onchange = () => addPicture(lastFile);
+byId("invert").onchange = showUpload;
 document.ondragover = (event) => event.preventDefault();
 document.ondrop = (event) => {
   event.preventDefault();
@@ -119,8 +140,17 @@ document.ondrop = (event) => {
 };
 byId("x-axis").onchange = byId("y-axis").onchange = drawScatter;
 scatter.canvas.onpointermove = (event) => showTip(scatter.pointAt(event.offsetX, event.offsetY));
-scatter.canvas.onpointerleave = scatter.canvas.onblur = () => showTip(-1);
-scatter.canvas.onclick = (event) => select(scatter.pointAt(event.offsetX, event.offsetY));
+// A finger leaves as soon as it has tapped, and its tip has to stay.
+scatter.canvas.onpointerleave = (event) => event.pointerType === "touch" || showTip(-1);
+scatter.canvas.onblur = () => showTip(-1);
+scatter.canvas.onclick = (event) => {
+  const index = scatter.pointAt(event.offsetX, event.offsetY);
+  select(index);
+  showTip(index);
+};
+document.onkeydown = (event) => {
+  if (event.key === "Escape") showTip(-1);
+};
 scatter.canvas.onkeydown = (event) => {
   if (!(event.key in ARROWS)) return;
   event.preventDefault();
@@ -139,7 +169,13 @@ matchMedia("(prefers-color-scheme: dark)").onchange = () => {
 
 document.body.classList.toggle("coarse", Math.max(model.width, model.height) < 48);
 byId("image").append(...model.names.map((_, index) => new Option(describe(index), index)));
-byId("y-axis").value = Math.min(1, sliders.length - 1);
+for (const axis of ["x-axis", "y-axis"]) {
+  byId(axis).append(...model.shares.map((share, index) => new Option(`PC${index + 1} (${(100 * share).toFixed(1)}%)`, index)));
+}
+byId("y-axis").value = Math.min(1, components.length - 1);
+if (sliders.length < components.length) {
+  byId("faint").textContent = `Components after PC${sliders.length} are too faint to see, and have no slider.`;
+}
 select(0);
 sculpt();
 drawLegend();

@@ -1,33 +1,20 @@
 // Images as marks on two components.
 
-const COLOUR_COUNT = 10;
-const SHAPE_CORNERS = [16, 4, 3];
-
-function themeColour(name) {
-  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
-}
-
-function classColours() {
-  return Array.from({ length: COLOUR_COUNT }, (_, index) => themeColour(`c${index}`));
-}
-
-/** A class's mark. Shape and colour both vary, so colour is never the only cue. */
-function drawMark(context, place, x, y, radius, colours) {
-  const corners = SHAPE_CORNERS[place % SHAPE_CORNERS.length];
-  const turn = Math.floor(place / (COLOUR_COUNT * SHAPE_CORNERS.length)) * Math.PI / corners;
-  context.fillStyle = colours[place % COLOUR_COUNT];
-  context.beginPath();
-  for (let corner = 0; corner < corners; corner++) {
-    const angle = turn + (2 * Math.PI * corner) / corners;
-    const reach = radius * (1 + 0.9 / corners);
-    context.lineTo(x + reach * Math.sin(angle), y - reach * Math.cos(angle));
-  }
-  context.fill();
-}
+const DIMMED = 0.12;
+const REACH = 22;
 
 class Scatter {
   constructor(canvas, model) {
-    Object.assign(this, { canvas, model, points: [], scores: new Map() });
+    Object.assign(this, { canvas, model, points: [], scores: new Map(), singledOut: null });
+  }
+
+  /** Call when an image has changed. */
+  forget(index) {
+    for (const known of this.scores.values()) known.length = Math.min(known.length, index);
+  }
+
+  isShown(index) {
+    return [this.model.places[index], null].includes(this.singledOut) || this.model.isVisitors(index);
   }
 
   scoresOn(component) {
@@ -56,22 +43,29 @@ class Scatter {
     context.fillRect(x(0), 0, 1, height);
     context.fillRect(0, y(0), width, 1);
     const [colours, radius] = [classColours(), xs.length > 800 ? 2.3 : 3.6];
-    this.points.forEach((point, index) => drawMark(context, model.places[index] ?? 0, ...point, radius, colours));
-    Object.assign(context, { strokeStyle: themeColour("ink"), lineWidth: 2.5 });
+    for (const isShown of [false, true]) {
+      context.globalAlpha = isShown ? 1 : DIMMED;
+      const size = radius * (isShown && this.singledOut !== null ? 1.4 : 1);
+      this.points.forEach((point, index) => {
+        if (this.isShown(index) !== isShown) return;
+        if (model.isVisitors(index)) drawVisitorsMark(context, ...point);
+        else drawMark(context, model.places[index] ?? 0, ...point, size, colours);
+      });
+    }
     context.beginPath();
-    context.arc(...this.points[selected], 9, 0, 2 * Math.PI);
-    context.stroke();
+    context.arc(...this.points[selected], 11, 0, 2 * Math.PI);
+    outline(context, 2.5);
   }
 
   /** The index of the point with the least finite cost, or -1. */
   cheapest(cost) {
-    const costs = this.points.map(cost);
+    const costs = this.points.map((point, index) => (this.isShown(index) ? cost(point) : Infinity));
     const least = Math.min(...costs);
     return least < Infinity ? costs.indexOf(least) : -1;
   }
 
   pointAt(x, y) {
-    return this.cheapest(([px, py]) => (Math.hypot(px - x, py - y) < 22 ? Math.hypot(px - x, py - y) : Infinity));
+    return this.cheapest(([px, py]) => (Math.hypot(px - x, py - y) < REACH ? Math.hypot(px - x, py - y) : Infinity));
   }
 
   /** The next point from `index` in the direction (dx, dy). */

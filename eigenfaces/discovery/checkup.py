@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from eigenfaces.data.aligning import self_aligned
 from eigenfaces.data.fingerprints import identical_groups
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.inmemory import Loadable
-from eigenfaces.data.options import LoadOptions
-from eigenfaces.data.preparation import size_text
+from eigenfaces.data.options import LoadOptions, with_shape
+from eigenfaces.data.preparation import Size, size_text
 from eigenfaces.data.source import open_source
+from eigenfaces.discovery.misfiled import MOST_IMAGES, Misfiled, find_misfiled
 from eigenfaces.errors import counted, some_of
 from eigenfaces.support.arrays import spans
 from eigenfaces.support.display import html_table
@@ -28,12 +30,15 @@ class Checkup:
         duplicates: groups of images that are identical once prepared.
         outliers: the images farthest from the mean image, each with its distance as a multiple
             of the median distance.
+        misfiled: images that look like another class's, each with that class. None if the set
+            was too large to check.
     """
 
     images: ImageSet
     sizes: dict[str, int]
     duplicates: list[list[int]]
     outliers: list[tuple[int, float]]
+    misfiled: list[Misfiled] | None = None
 
     @property
     def conflicts(self) -> list[list[int]]:
@@ -45,6 +50,7 @@ class Checkup:
 
     @property
     def single_image_classes(self) -> list[str]:
+        """The labels that only one image has."""
         return [label for label, count in self.images.classes.items() if count == 1]
 
     def summary(self) -> dict[str, Any]:
@@ -61,6 +67,11 @@ class Checkup:
             "conflicts": [[names[index] for index in group] for group in self.conflicts],
             "single_image_classes": self.single_image_classes,
             "outliers": [{"name": names[index], "distance": far} for index, far in self.outliers],
+            "misfiled": self.misfiled
+            and [
+                {"name": names[at], "label": images.require_labels()[at], "belongs_to": label}
+                for at, label in self.misfiled
+            ],
         }
 
     def findings(self, most: int = 50) -> dict[str, list[str]]:
@@ -79,6 +90,9 @@ class Checkup:
             "Identical, but under two labels": [
                 " = ".join(group[:most]) for group in summary["conflicts"]
             ],
+            "Perhaps misfiled": [f"not checked in over {MOST_IMAGES:,} images"]
+            if self.misfiled is None
+            else [f"{self.images.names[at]} looks like {label}" for at, label in self.misfiled],
             "Farthest from the rest": [
                 f"{self.images.names[index]} ({far:.1f} times the median distance)"
                 for index, far in self.outliers
@@ -101,16 +115,25 @@ class Checkup:
 
 
 def inspect(
-    source: Loadable, options: LoadOptions | None = None, progress: Progress = silent
+    source: Loadable,
+    options: LoadOptions | None = None,
+    progress: Progress = silent,
+    *,
+    shape: str | Size | None = None,
 ) -> Checkup:
-    """Load a source and check it: classes, sizes, skipped files, duplicates and outliers."""
+    """Load a source and check it: classes, sizes, skipped files, copies, odd and misfiled ones.
+
+    >>> inspect("lfw-subset")
+    Checkup(100 images, 0 skipped, 0 groups of identical ones)
+    """
     if isinstance(source, ImageSet) and options is None:
         images, sizes = source, {size_text(source.preparation.size): len(source)}
     else:
-        with open_source(source, options) as opened:
-            images = opened.load(progress)
+        with open_source(source, with_shape(options, shape), will_load=True) as opened:
+            images = self_aligned(opened.load(progress), progress)
             sizes = {size_text(size): count for size, count in opened.findings.sizes.most_common()}
-    return Checkup(images, sizes, identical_groups(images), _outliers(images))
+    misfiled = find_misfiled(images, progress)
+    return Checkup(images, sizes, identical_groups(images), _outliers(images), misfiled)
 
 
 def _outliers(images: ImageSet) -> list[tuple[int, float]]:

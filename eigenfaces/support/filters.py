@@ -69,3 +69,24 @@ def _resampling(size: int, new_size: int) -> Matrix:
 def stretched(images: Array, side: int) -> Array:
     """Images resampled to a square, with linear weights that do not alias."""
     return separable(images, *(_resampling(size, side) for size in images.shape[-2:]))
+
+
+def direction_planes(images: Array, count: int, signed: bool = True) -> Array:
+    """(n, count, h, w): how steep each of (n, h, w) images is in each of `count` directions.
+
+    A slope is shared between its two nearest directions. Unless `signed`, opposite ones are one.
+    """
+    padded = np.pad(images, ((0, 0), (1, 1), (1, 1)), "edge")
+    across = padded[:, 1:-1, 2:] - padded[:, 1:-1, :-2]
+    down = padded[:, 2:, 1:-1] - padded[:, :-2, 1:-1]
+    steepness = np.sqrt(across * across + down * down)
+    if not signed:
+        # Doubling the angle makes opposite slopes equal.
+        safe = np.maximum(steepness, np.float32(1e-12))
+        across, down = (across * across - down * down) / safe, 2 * across * down / safe
+    angles = 2 * np.pi * np.arange(count) / count
+    # A slope's part along a direction, less what it has along the next one, needs no arctangent.
+    tuning = np.column_stack([np.cos(angles), np.sin(angles), np.full(count, -np.cos(angles[1]))])
+    slopes = np.stack([across, down, steepness], axis=1).reshape(len(images), 3, -1)
+    planes: Array = tuning.astype(np.float32) @ slopes
+    return np.maximum(planes, 0, out=planes).reshape(len(images), count, *images.shape[1:])

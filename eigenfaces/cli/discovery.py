@@ -1,0 +1,120 @@
+"""Commands that need no labels and no model."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import eigenfaces
+from eigenfaces.cli.options import Components, Folder, Format, Json, Source, learning
+from eigenfaces.cli.terminal import columns, progress, show
+from eigenfaces.data.options import LoadOptions
+from eigenfaces.errors import counted, some_of
+
+_SHOWN_ROWS = 30
+
+
+@learning
+def outliers(
+    source: Source,
+    *,
+    usual: Annotated[
+        str | None,
+        Option(metavar="SOURCE", help="Good images to learn from. By default the source."),
+    ] = None,
+    components: Components = None,
+    false_alarm: Annotated[
+        float, Option(metavar="F", help="The share of ordinary images that may be flagged.")
+    ] = 0.05,
+    out: Folder = None,
+    format: Format = "png",
+    as_json: Json = False,
+    options: LoadOptions,
+) -> None:
+    """Score every image for how odd it is, and flag the odd ones.
+
+    Example: eigenfaces outliers today/ --usual good/ --out outputs/odd
+    """
+    found = eigenfaces.find_outliers(
+        source, usual, components, false_alarm=false_alarm, options=options, progress=progress
+    )
+    written = []
+    if out is not None:
+        from eigenfaces.gallery import plot_outliers, save_figure
+
+        written.append(save_figure(plot_outliers(found), out / f"outliers.{format}"))
+        written.append(found.write_table(out / "outliers.csv"))
+    odd = sorted((own for own in found.records() if own["outlier"]), key=lambda own: -own["score"])
+    lines = [
+        f"{len(odd):,} of {counted(len(found.images), 'image')} score above {found.threshold:.2f}, "
+        f"as about {100 * false_alarm:g}% of ordinary ones would."
+    ]
+    if odd:
+        rows = [[own["name"], own["reason"], f"{own['score']:.2f}"] for own in odd[:_SHOWN_ROWS]]
+        lines += [*columns(["image", "why", "score"], rows, 2), *_and_more(len(odd))]
+    show(as_json, found.summary(), lines, written)
+
+
+def _and_more(count: int) -> list[str]:
+    return [f"and {count - _SHOWN_ROWS:,} more, in --json and --out"] * (count > _SHOWN_ROWS)
+
+
+@learning
+def group(
+    source: Source,
+    *,
+    groups: Annotated[
+        int | None, Option(metavar="N", help="How many people there are. By default it is guessed.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Copy the photos here, into a folder a group.")
+    ] = None,
+    as_json: Json = False,
+    options: LoadOptions,
+) -> None:
+    """Sort unlabelled photos by person.
+
+    Example: eigenfaces group photos/ --crop-faces --align --out outputs/people
+    """
+    found, written = eigenfaces.find_groups(source, groups, options=options, progress=progress), []
+    if out is not None:
+        from eigenfaces.gallery import write_groups
+
+        written = write_groups(found, out, source, options)
+    summary = found.summary()
+    lines = [f"{counted(len(found.images), 'image')} in {counted(len(found.titles), 'group')}."]
+    for title, names in zip(found.titles[:_SHOWN_ROWS], summary["groups"], strict=False):
+        lines.append(f"{title} ({len(names):,}): {some_of(names, 3)}")
+    shown = written if as_json or out is None else [out, *written[-2:]]
+    show(as_json, summary, lines + _and_more(len(found.titles)), shown)
+
+
+@learning
+def separate(
+    source: Source,
+    *,
+    sparsity: Annotated[
+        float | None,
+        Option(metavar="F", help="The price of the sparse part. More leaves less in it."),
+    ] = None,
+    out: Folder = None,
+    format: Format = "png",
+    as_json: Json = False,
+    options: LoadOptions,
+) -> None:
+    """Take shadows and highlights out of one face's images, by robust PCA.
+
+    Example: eigenfaces separate one-person/ --out outputs/parts
+    """
+    parts, written = eigenfaces.separate(source, sparsity, options=options, progress=progress), []
+    if out is not None:
+        from eigenfaces.gallery import write_separation
+
+        written = write_separation(parts, out, format)
+    summary = parts.summary()
+    share = sum(own["sparse_share"] for own in summary["results"]) / len(parts.images)
+    line = (
+        f"{counted(len(parts.images), 'image')}: a part of rank {parts.rank}, and a sparse one in "
+        f"{share:.1%} of the pixels."
+    )
+    show(as_json, summary, [line], written)

@@ -1,0 +1,99 @@
+"""Running the face cascade that scikit-image ships (Liao and others, 2007) on many windows at once.
+
+Its own detector tries every pixel at every scale. Here a window is tried at each second pixel of a
+pyramid, and its neighbours only if it looks promising.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+import numpy as np
+
+from eigenfaces.support.arrays import Array, Indices, Matrix, spans
+
+WINDOW = 24
+# A window that passes this many of the 20 stages is often a pixel beside a face.
+_PROMISING_STAGES = 8
+_LOOKUPS_IN_CACHE = 200_000
+# The bit that each of a pattern's 3x3 blocks sets if it is no darker than the middle one.
+_BITS = np.array([128, 64, 32, 1, 0, 16, 2, 4, 8], np.uint8)[:, None, None]
+
+
+class _Stage(NamedTuple):
+    """f patterns: the (4, 4, f) corners of their blocks, and the score of each of their codes."""
+
+    rows: Indices
+    columns: Indices
+    scores: Matrix
+    threshold: float
+
+
+@cache
+def _stages() -> list[_Stage]:
+    from skimage.data import lbp_frontal_face_cascade_filename
+
+    def numbers(parent: ElementTree.Element, tag: str) -> Array:
+        return np.array([str(node.text).split() for node in parent.iter(tag)], float)
+
+    tree = ElementTree.parse(lbp_frontal_face_cascade_filename()).getroot()
+    blocks, (down, across) = numbers(tree, "rect").astype(np.intp), np.indices((4, 4))[..., None]
+    stages = []
+    for stage in tree.iterfind("cascade/stages/_"):
+        nodes, leaves = numbers(stage, "internalNodes").astype("<i4"), numbers(stage, "leafValues")
+        left, top, width, height = blocks[nodes[:, 2]].T
+        is_first = np.unpackbits(nodes[:, 3:].copy().view(np.uint8), axis=1, bitorder="little")
+        scores = np.where(is_first, leaves[:, :1], leaves[:, 1:]).astype(np.float32)
+        threshold = numbers(stage, "stageThreshold").item()
+        stages.append(_Stage(top + down * height, left + across * width, scores, threshold))
+    return stages
+
+
+def firing_windows(levels: Sequence[Array]) -> Matrix:
+    """(m, 3): the level, centre x and centre y of each window of uint8 pictures that shows a face.
+
+    A window comes twice if its mirror image shows one too.
+    """
+    tops = np.cumsum([0, *map(len, levels)])
+    stride = max(level.shape[1] for level in levels) + 1
+    # Sums wrap round in 16 bits, but no block is large enough for its own sum to.
+    sums = np.zeros((tops[-1] + 1, stride), np.uint16)
+    is_inside = np.zeros(sums.shape, bool)
+    for top, level in zip(tops, levels, strict=False):
+        height, width = level.shape
+        sums[top + 1 : top + height + 1, 1 : width + 1] = level
+        is_inside[top : top + max(0, height - WINDOW + 1), : max(0, width - WINDOW + 1)] = True
+    sums = sums.cumsum(axis=0, dtype=np.uint16).cumsum(axis=1, dtype=np.uint16)
+
+    rows, columns = np.nonzero(is_inside[::2, ::2])
+    seeds = _passing(sums, 2 * (rows * stride + columns), _stages()[:_PROMISING_STAGES])
+    around = np.add.outer([-stride, 0, stride], [-1, 0, 1]).ravel()
+    near = np.unique(np.add.outer(seeds, around).clip(min=0))
+    near = near[is_inside.ravel()[near]]
+    found = np.concatenate([_passing(sums, near, _stages(), mirror) for mirror in (False, True)])
+    rows, columns = np.divmod(found, stride)
+    level = np.searchsorted(tops, rows, side="right") - 1
+    return np.column_stack([level, columns + WINDOW / 2, rows - tops[level] + WINDOW / 2])
+
+
+def _passing(
+    sums: Array, windows: Indices, stages: Sequence[_Stage], mirror: bool = False
+) -> Indices:
+    """Those windows, given by their corner's place in the integral image, that pass the stages."""
+    for stage in stages:
+        if not len(windows):
+            break
+        columns = WINDOW - stage.columns if mirror else stage.columns
+        offsets = (stage.rows * sums.shape[1] + columns)[..., None]
+        table = 256 * np.arange(len(stage.scores))[:, None]
+        is_passed = np.empty(len(windows), bool)
+        for span in spans(len(windows), _LOOKUPS_IN_CACHE // offsets.size):
+            corners = sums.take(offsets + windows[span], mode="clip")
+            strips = corners[1:] - corners[:-1]
+            left, right = strips[:, :-1], strips[:, 1:]
+            blocks = (left - right if mirror else right - left).reshape(9, len(table), -1)
+            codes = ((blocks >= blocks[4]).view(np.uint8) * _BITS).sum(axis=0, dtype=np.uint8)
+            is_passed[span] = stage.scores.take(table + codes).sum(axis=0) >= stage.threshold
+        windows = windows[is_passed]
+    return windows

@@ -1,0 +1,63 @@
+"""Showing decoded values as a viewer would: upright, opaque, and from black to white."""
+
+import numpy as np
+from PIL import Image
+
+from eigenfaces.data.levels import EIGHT_BIT, ValueRange, rescaled
+from eigenfaces.errors import EigenfacesError
+from eigenfaces.support.arrays import Array
+
+SIDEWAYS = (5, 6, 7, 8)
+_FLIPPED_ACROSS, _FLIPPED_DOWN = (2, 3, 6, 7), (3, 4, 7, 8)
+_LIGHT_INK = 200
+# Each range of floats, after the least and the most that a resampled picture in it may hold.
+_FLOAT_RANGES = (
+    (-0.5, 1.5, (0.0, 1.0)),
+    (-1.5, 1.5, (-1.0, 1.0)),
+)
+_WHITES = (255, 4095, 65535)
+
+
+class Unreadable(EigenfacesError):
+    """A file holds no usable image. The message is the reason alone."""
+
+
+def upright(picture: Array, orientation: int) -> Array:
+    """A picture as its EXIF orientation, from 1 to 8, says to show it."""
+    picture = picture.swapaxes(0, 1) if orientation in SIDEWAYS else picture
+    picture = picture[:, ::-1] if orientation in _FLIPPED_ACROSS else picture
+    return picture[::-1] if orientation in _FLIPPED_DOWN else picture
+
+
+def flattened_on_ground(page: Image.Image) -> Image.Image:
+    """Laid on white or, if its ink is too light to show there, on black."""
+    layer = page.convert("RGBA")
+    ink, opacity = np.asarray(layer.convert("L")), np.asarray(layer.getchannel("A"))
+    is_light = opacity.any() and not opacity.all() and ink[opacity > 0].mean() > _LIGHT_INK
+    ground = Image.new("RGBA", page.size, "black" if is_light else "white")
+    return Image.alpha_composite(ground, layer)
+
+
+def deep_levels(values: Array, value_range: ValueRange | None = None) -> Array:
+    """Values of any type as float32 from 0 to 255, by default from the usual range they fill."""
+    low, high = float(values.min()), float(values.max())
+    if not np.isfinite([low, high]).all():
+        raise Unreadable("holds NaN or infinite values")
+    shown = value_range or _usual_range(values.dtype, low, high)
+    levels: Array = rescaled(values, shown, EIGHT_BIT).clip(0, 255).astype(np.float32)
+    return levels
+
+
+def _usual_range(dtype: np.dtype[np.generic], low: float, high: float) -> ValueRange:
+    if dtype.kind == "f":
+        for least, most, usual in _FLOAT_RANGES:
+            if least <= low and high <= most:
+                return usual
+        # Standard scores and other small values would come out black.
+        if low >= -64 and 32 <= high <= 320:
+            return EIGHT_BIT
+    if low >= 0 and (dtype.kind != "f" or high > 320):
+        # Cameras store 12 bits in 16, and programs 8 bits in 32.
+        white = next((white for white in _WHITES if high <= white), high)
+        return 0.0, float(white)
+    return min(low, 0.0), max(high, 0.0)

@@ -1,0 +1,155 @@
+"""What an experiment found: its results side by side."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from eigenfaces.evaluation.metrics import holm, sign_test
+from eigenfaces.evaluation.plans import Plan
+from eigenfaces.evaluation.results import Result
+from eigenfaces.support.display import html_table
+
+_SHOWN_IN_A_REPR = 6
+
+
+def percent(value: float) -> str:
+    return "n/a" if np.isnan(value) else f"{100 * value:.1f}"
+
+
+def mean_and_sd(result: Result) -> str:
+    return percent(result.accuracy) + ("" if result.sd is None else f" ± {percent(result.sd)}")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A sign test over images, which is McNemar's exact test where each is tested once.
+
+    `p_holm` is the p-value corrected for all the comparisons of the experiment.
+    """
+
+    first: str
+    second: str
+    first_better: int
+    second_better: int
+    p_value: float
+    p_holm: float
+    protocol: str | None
+    degrade: str | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Experiment:
+    """What `evaluate` returns.
+
+    Attributes:
+        control: the result of matching the images' borders alone, if that was asked for.
+        leaks: pairs of names of a test image and an identical training image.
+        plans: each protocol's `splits`, which have the indices that `train` and `test`.
+    """
+
+    settings: dict[str, Any]
+    results: tuple[Result, ...]
+    control: Result | None
+    leaks: tuple[tuple[str, str], ...]
+    plans: tuple[Plan, ...] = ()
+
+    @property
+    def best(self) -> Result:
+        """The most accurate result."""
+        return max(self.results, key=lambda result: result.accuracy)
+
+    @cached_property
+    def conditions(self) -> list[str]:
+        """Those of `protocol` and `degrade` that the results should be told apart by."""
+        is_several = len({result.protocol for result in self.results}) > 1
+        return ["protocol"] * is_several + ["degrade"] * bool(self.results[0].degrade)
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        """Each pair of results on the same probes that differ in more than their k."""
+        tests = []
+        for first, second in combinations(self.results, 2):
+            ks = first.recipe.components, second.recipe.components
+            is_paired = (first.protocol, first.degrade) == (second.protocol, second.degrade)
+            if is_paired and (None in ks or ks[0] == ks[1] or len(self.results) == 2):
+                gain = (first.trials.rank == 0).astype(int) - (second.trials.rank == 0)
+                by_image = np.bincount(first.trials.probe, gain)
+                tests.append((first, second, int(np.sum(by_image > 0)), int(np.sum(by_image < 0))))
+        p_values = [sign_test(wins, losses) for _, _, wins, losses in tests]
+        return [
+            Comparison(_short(a), _short(b), wins, losses, p, corrected, a.protocol, a.degrade)
+            for (a, b, wins, losses), p, corrected in zip(
+                tests, p_values, holm(p_values), strict=True
+            )
+        ]
+
+    def table(self) -> tuple[list[str], list[list[str]]]:
+        """A header, and a row of text for each result. Rates are in percent."""
+        has_spread = any(result.sd is not None for result in self.results)
+
+        def cells(name: str, result: Result) -> dict[str, str]:
+            row = {
+                "method": name,
+                **{key: getattr(result, key) or "" for key in self.conditions},
+                "correct": f"{result.correct} of {result.total}",
+                "accuracy % ± sd" if has_spread else "accuracy %": mean_and_sd(result),
+                "95% interval": " to ".join(map(percent, result.interval)),
+            }
+            if len(ranks := result.rank_accuracies) > 5:
+                row["rank 5 %"] = percent(ranks[4])
+            if result.images.preparation.crop_faces:
+                row["no face found"] = str(result.misses)
+            if result.open_set is not None:
+                row["EER %"] = percent(result.open_set.equal_error_rate)
+                row["named at 1% FA"] = percent(result.open_set.identified_at(0.01))
+                row["at 10% FA"] = percent(result.open_set.identified_at(0.1))
+            return row
+
+        rows = [cells(result.name, result) for result in self.results]
+        rows += [cells("control: border only", self.control)] if self.control else []
+        header = max((list(row) for row in rows), key=len)
+        return header, [[row.get(key, "n/a") for key in header] for row in rows]
+
+    def comparison_table(self) -> tuple[list[str], list[list[str]]]:
+        """As `table`, for `comparisons`."""
+        rows = [
+            [
+                pair.first,
+                pair.second,
+                *(getattr(pair, key) for key in self.conditions),
+                f"{pair.first_better} : {pair.second_better}",
+                f"{pair.p_holm:.2g}",
+            ]
+            for pair in self.comparisons
+        ]
+        return ["paired sign test", "against", *self.conditions, "images won", "p (Holm)"], rows
+
+    def summary(self) -> dict[str, Any]:
+        """What `evaluate --json` prints."""
+        return {
+            "settings": self.settings,
+            "results": [result.summary() for result in self.results],
+            "comparisons": [asdict(comparison) for comparison in self.comparisons],
+            "control": self.control and self.control.summary(),
+            "leaks": self.leaks,
+            "skipped": [
+                {"name": file.name, "reason": file.reason} for file in self.best.images.skipped
+            ],
+        }
+
+    def __repr__(self) -> str:
+        is_brief = len(self.results) <= _SHOWN_IN_A_REPR and not self.conditions
+        shown = self.results if is_brief else [self.best]
+        scores = ", ".join(f"{result.name} {result.accuracy:.1%}" for result in shown)
+        count = "" if is_brief else f"{len(self.results)} results, the best "
+        return f"Experiment({self.settings['protocol']}: {count}{scores})"
+
+    def _repr_html_(self) -> str:
+        return html_table(f"Protocol {self.settings['protocol']}", *self.table())
+
+
+def _short(result: Result) -> str:
+    return result.title or str(result.used)

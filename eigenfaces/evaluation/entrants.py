@@ -1,0 +1,100 @@
+"""A method as an experiment sees it: fit on these images, then score those."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from eigenfaces.errors import EigenfacesError
+from eigenfaces.evaluation.outsiders import Outsider, as_outsider, fit_outsider
+from eigenfaces.evaluation.scoring import Fitted
+from eigenfaces.recognition.choice import choose
+from eigenfaces.recognition.features import Features
+from eigenfaces.recognition.methods import NESTED
+from eigenfaces.recognition.projections import require_components_left
+from eigenfaces.recognition.recipe import Recipe, as_recipe
+from eigenfaces.recognition.recognizer import Recognizer, finished
+from eigenfaces.support.arrays import Array
+
+Methods = str | Recipe | Sequence[Any] | Mapping[str, Any] | Any
+"""One method or several: names, recipes, `MODULE:NAME` or estimators, perhaps under titles."""
+
+
+class Entrant(NamedTuple):
+    """A built-in method or the user's own, and the title that the user gave it."""
+
+    recipe: Recipe | Outsider
+    title: str | None = None
+
+    def __str__(self) -> str:
+        return self.title or str(self.recipe)
+
+
+def entrants_of(methods: Methods) -> list[Entrant]:
+    if isinstance(methods, Mapping):
+        titled = [(str(title), method) for title, method in methods.items()]
+    else:
+        is_many = isinstance(methods, list | tuple | np.ndarray) or hasattr(methods, "__next__")
+        titled = [(None, method) for method in (methods if is_many else [methods])]  # type: ignore[misc, union-attr]
+    if not titled:
+        raise EigenfacesError("give at least one method.")
+    return [Entrant(_recipe(method), title) for title, method in titled]
+
+
+def _recipe(method: Any) -> Recipe | Outsider:
+    is_own = (
+        ":" in method if isinstance(method, str) else hasattr(method, "fit") or callable(method)
+    )
+    return as_outsider(method) if is_own else as_recipe(method)
+
+
+@dataclass
+class Fits:
+    """The fits on one split's training images. A sweep over k takes one, cut short for each k."""
+
+    training: Features
+    entrants: Sequence[Entrant]
+    split_name: str
+
+    def __post_init__(self) -> None:
+        self._widest: tuple[Recipe, Recognizer, Callable[[Features], Array]] | None = None
+
+    def of(self, entrant: Entrant) -> Fitted:
+        recipe = entrant.recipe
+        if isinstance(recipe, Outsider):
+            return fit_outsider(recipe, self.training, f"{entrant} failed in {self.split_name}")
+        recipe = choose(self.training, recipe).recipe
+        if recipe.components is None or recipe.steps.embedding not in NESTED:
+            recognizer = Recognizer.fit(self.training, recipe)
+            return Fitted.of(recognizer, recognizer.embed)
+        widest, embed = self._widest_like(recipe)
+        count = min(recipe.components, widest.recipe.components or 0)
+        require_components_left(count, recipe.drop_first)
+
+        def cut(points: Array) -> Array:
+            return finished(np.ascontiguousarray(points[:, : count - recipe.drop_first]), recipe)
+
+        references = cut(widest.references[:, 0])[:, None]
+        narrow = replace(widest, recipe=replace(recipe, components=count), references=references)
+        return Fitted.of(narrow, lambda probes: cut(embed(probes)))
+
+    def _widest_like(self, recipe: Recipe) -> tuple[Recognizer, Callable[[Features], Array]]:
+        family = replace(recipe, components=None)
+        if self._widest is None or self._widest[0] != family:
+            recipes = (own for own, _ in self.entrants if isinstance(own, Recipe))
+            most = max(r.components or 0 for r in recipes if replace(r, components=None) == family)
+            recognizer = Recognizer.fit(self.training, replace(recipe, components=most))
+            self._widest = family, recognizer, _remembering(recognizer.embed)
+        return self._widest[1:]
+
+
+def _remembering(embed: Callable[[Features], Array]) -> Callable[[Features], Array]:
+    known: dict[int, tuple[Features, Array]] = {}
+
+    def remembered(probes: Features) -> Array:
+        if id(probes) not in known:
+            known[id(probes)] = probes, embed(probes)
+        return known[id(probes)][1]
+
+    return remembered

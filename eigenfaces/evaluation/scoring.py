@@ -1,0 +1,48 @@
+"""What a fitted method offers an experiment."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from eigenfaces.recognition.features import Features
+from eigenfaces.recognition.matching import Matches
+from eigenfaces.recognition.recipe import Recipe
+from eigenfaces.recognition.recognizer import Recognizer
+from eigenfaces.support.arrays import Array, Vector, spans
+
+if TYPE_CHECKING:
+    from eigenfaces.evaluation.outsiders import Outsider
+
+_PAIRS_AT_ONCE = 1024
+
+
+class Fitted(NamedTuple):
+    """`recipe` is what really ran.
+
+    Attributes:
+        match: measures probes against the `classes`.
+        paired: the distances between two equally long lists of images. A classifier has none.
+        has_scores: False if it only names a class, so that no other has a rank.
+        recognizer: of a built-in method.
+    """
+
+    recipe: "Recipe | Outsider"
+    classes: Sequence[str]
+    match: Callable[[Features], Matches]
+    paired: Callable[[Features, Features], Vector] | None
+    has_scores: bool = True
+    recognizer: Recognizer | None = None
+
+    @classmethod
+    def of(cls, recognizer: Recognizer, embed: Callable[[Features], Array]) -> "Fitted":
+        def paired(first: Features, second: Features) -> Vector:
+            parts = (
+                (first.select(at), second.select(at)) for at in spans(len(first), _PAIRS_AT_ONCE)
+            )
+            return np.concatenate([recognizer.matcher.paired(*map(embed, part)) for part in parts])
+
+        def match(probes: Features) -> Matches:
+            return recognizer.match(embed(probes))
+
+        return cls(recognizer.recipe, recognizer.classes, match, paired, True, recognizer)

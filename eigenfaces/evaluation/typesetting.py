@@ -1,0 +1,82 @@
+"""Tables as Markdown and as LaTeX. Every cell is text, whatever signs it holds."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from eigenfaces.support.display import printable
+
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "±": r"$\pm$",
+    # At the start of a row, these would be read as arguments of the line break before it.
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    **{sign: "\\" + sign for sign in "&%$#_{}"},
+}
+_SCIENTIFIC = re.compile(r"(\d(?:\.\d+)?)e-0*(\d+)")
+
+
+class TextTable(NamedTuple):
+    """Cells of text. `bold` holds the row and column of each to stress."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    bold: Collection[tuple[int, int]] = ()
+    text_columns: int = 1
+
+
+def markdown(
+    header: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    bold: Collection[tuple[int, int]] = (),
+    text_columns: int = 1,
+) -> str:
+    def cell(text: str, place: tuple[int, int]) -> str:
+        plain = re.sub(r"([\\|*`<\[$~&]|(?<!\w)_|_(?!\w))", r"\\\1", printable(text))
+        return f"**{plain}**" if place in bold else plain
+
+    lines = [
+        [cell(text, (n, at)) for at, text in enumerate(row)]
+        for n, row in enumerate((header, *rows), -1)
+    ]
+    lines.insert(1, ["---"] * text_columns + ["---:"] * (len(header) - text_columns))
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def latex_text(text: str) -> str:
+    return printable(text).translate(str.maketrans(_LATEX))
+
+
+def latex(table: TextTable, caption: str, label: str) -> str:
+    """A floating table, for a document that loads booktabs."""
+
+    def cell(text: str, place: tuple[int, int]) -> str:
+        is_number = place[1] >= table.text_columns
+        if is_number and (small := _SCIENTIFIC.fullmatch(text)):
+            return rf"${small[1]} \times 10^{{-{small[2]}}}$"
+        return rf"\textbf{{{latex_text(text)}}}" if place in table.bold else latex_text(text)
+
+    header, *rows = (
+        " & ".join(cell(text, (n, at)) for at, text in enumerate(row)) + r" \\"
+        for n, row in enumerate((table.header, *table.rows), -1)
+    )
+    columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
+    lines = [
+        r"% Needs \usepackage{booktabs}",
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{latex_text(caption)}}}",
+        rf"\label{{{re.sub(r'[^A-Za-z0-9:._-]+', '-', label)}}}",
+        rf"\begin{{tabular}}{{{columns}}}",
+        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"

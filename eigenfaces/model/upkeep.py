@@ -1,0 +1,138 @@
+"""Changing whom a model knows."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from eigenfaces.data.fingerprints import identical_groups
+from eigenfaces.data.imageset import ImageSet
+from eigenfaces.data.labels import are_from_file_names, stem_of
+from eigenfaces.data.lookup import NameLookup
+from eigenfaces.data.naming import label_text, warn_of_look_alikes
+from eigenfaces.errors import EigenfacesError, counted, some_of, warn
+from eigenfaces.recognition.distances import all_euclidean
+from eigenfaces.recognition.recognizer import Recognizer
+from eigenfaces.support.arrays import Array, spans
+
+if TYPE_CHECKING:
+    from eigenfaces.model.model import Model
+
+# A photo always gives one point, but for rounding: in steps of uint8, or in shares of its length.
+_STEPS_APART, _SHARE_APART = 16, 1e-6
+_VALUES_AT_ONCE = 4_000_000
+
+
+def enrolled(model: "Model", images: ImageSet, label: object) -> "Model":
+    recognizer = model.require_recognizer()
+    given = images.require_labels() if label is None else [_checked(label)] * len(images)
+    stems = list(map(stem_of, images.names))
+    if (
+        label is None
+        and len(images) > 1
+        and list(given) == stems
+        and are_from_file_names(given, stems)
+    ):
+        warn(
+            f"each file's name is taken for a person's: {some_of(stems)}. `label=` names them all."
+        )
+    # An older model may hold a name in another Unicode form.
+    spelling = {label_text(known): known for known in recognizer.classes}
+    images = replace(images, labels=tuple(spelling.get(own, own) for own in given))
+    enlarged = _without_repeats(recognizer.enroll(images), images)
+    newcomers = set(enlarged.classes) - set(recognizer.classes)
+    if newcomers and recognizer.recipe.method in ("fisherfaces", "laplacianfaces"):
+        warn(
+            f"{recognizer.recipe.method} recognises people enrolled later poorly. `fusion` is "
+            "made for that."
+        )
+    warn_of_look_alikes(enlarged.classes, newcomers)
+    return _with_late_ones(model, enlarged, len(enlarged.labels) - len(recognizer.labels))
+
+
+def _checked(label: object) -> str:
+    if not label_text(label).strip():
+        raise EigenfacesError("the label is empty. Give a name.")
+    return label_text(label)
+
+
+def _without_repeats(enlarged: Recognizer, images: ImageSet) -> Recognizer:
+    """Without those of the last references, `images`, that were there before."""
+    count, labels, names = len(enlarged.labels) - len(images), enlarged.labels, enlarged.names
+    twins = {count + at: count + group[0] for group in identical_groups(images) for at in group[1:]}
+    points = enlarged.references[:, 0]
+    for new, old in _equal_points(points[count:], points[:count]):
+        if count + new not in twins or labels[old] == labels[count + new]:
+            twins[count + new] = old
+    for new, old in twins.items():
+        if labels[new] != labels[old]:
+            raise EigenfacesError(
+                f"{names[new]} cannot be enrolled as {labels[new]!r}: the same photo is there as "
+                f"{labels[old]!r} ({names[old]}). Forget that one first, or rename the person."
+            )
+    if twins:
+        listing = some_of([names[at] for at in sorted(twins)])
+        warn(f"skipped {counted(len(twins), 'image')} already enrolled: {listing}.")
+    return enlarged.without(list(twins)) if twins else enlarged
+
+
+def _equal_points(points: Array, references: Array) -> list[tuple[int, int]]:
+    pairs = []
+    for new in spans(len(points), _VALUES_AT_ONCE // points.shape[1]):
+        reach = _SHARE_APART * np.linalg.norm(points[new], axis=1, keepdims=True)
+        reach = _STEPS_APART if points.dtype == np.uint8 else reach
+        for old in spans(
+            len(references), _VALUES_AT_ONCE // max(points.shape[1], len(points[new]))
+        ):
+            found = np.argwhere(all_euclidean(points[new], references[old]) <= reach)
+            pairs += [(new.start + row, old.start + column) for row, column in found.tolist()]
+    return pairs
+
+
+def forgotten(model: "Model", label: object, image: str | None) -> "Model":
+    recognizer = model.require_recognizer()
+    if label is None and image is None:
+        raise EigenfacesError("say what to forget: a label, or `image=` with a reference's name.")
+    gone = list(range(len(recognizer.labels))) if label is None else recognizer.references_of(label)
+    if image is not None:
+        gone = _named(recognizer, gone, image)
+    smaller = recognizer.without(gone)
+    since = 0 if model.threshold is None else model.threshold.enrolled_since
+    late_ones = sum(at >= len(recognizer.labels) - since for at in gone)
+    lost = set(recognizer.classes) - set(smaller.classes)
+    seen = replace(model.seen, labels=tuple(own for own in model.seen.labels if own not in lost))
+    return _with_late_ones(replace(model, seen=seen), smaller, -late_ones)
+
+
+def _named(recognizer: Recognizer, among: list[int], image: str) -> list[int]:
+    found = NameLookup((recognizer.names[at], at) for at in among).find(str(image))
+    if not found:
+        listing = some_of([recognizer.names[at] for at in among], 3)
+        raise EigenfacesError(f"no reference is called {image}. They are like {listing}.")
+    owners = sorted({recognizer.labels[at] for at in found})
+    if len(owners) > 1:
+        raise EigenfacesError(f"{some_of(owners)} each have a {image}. Give the label too.")
+    if len(names := sorted({recognizer.names[at] for at in found})) > 1:
+        raise EigenfacesError(f"{image} could be {some_of(names)}. Give the whole name.")
+    return found
+
+
+def renamed(model: "Model", old: object, new: object) -> "Model":
+    recognizer, name = model.require_recognizer(), _checked(new)
+    olds = {recognizer.labels[at] for at in recognizer.references_of(old)}
+    if name in set(recognizer.classes) - olds:
+        raise EigenfacesError(
+            f"{name!r} is enrolled already, and two people made one cannot be parted again. "
+            "Forget one, and enrol their photos under the other's name."
+        )
+    labels = tuple(name if own in olds else own for own in recognizer.labels)
+    warn_of_look_alikes(labels, {name})
+    seen = tuple(sorted({name if own in olds else own for own in model.seen.labels}))
+    recognizer = replace(recognizer, labels=labels)
+    return replace(model, recognizer=recognizer, seen=replace(model.seen, labels=seen))
+
+
+def _with_late_ones(model: "Model", recognizer: Recognizer, more: int) -> "Model":
+    threshold = model.threshold
+    threshold = threshold and replace(threshold, enrolled_since=threshold.enrolled_since + more)
+    return replace(model, recognizer=recognizer, threshold=threshold)

@@ -1,0 +1,133 @@
+"""Matchers that measure a probe against each class as a whole."""
+
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from eigenfaces.errors import NoVariationError
+from eigenfaces.pca.fit import fit_pca
+from eigenfaces.pca.subspace import Subspace
+from eigenfaces.recognition.descriptors import unit_rows
+from eigenfaces.recognition.matching import Matches, Nearest
+from eigenfaces.support.arrays import Array, Indices, Matrix, Vector, spans
+from eigenfaces.support.parallel import map_threads
+
+_CLASS_DIMENSIONS = 30
+_NEIGHBOURS_OF_A_FLAT = 40
+# Of the references' mean squared length.
+_FLAT_RIDGE = 0.3
+_PROBES_PER_TASK = 128
+# The paper's 0.001 for its 700 images.
+_COLLABORATION_RIDGE_PER_IMAGE = 0.001 / 700
+_TIE_BREAK = 1e-9
+_SVM_PENALTY = 100.0
+
+
+class _WholeClasses(Nearest):
+    measures_to_references: ClassVar[bool] = False
+
+
+class ClassSubspaces(_WholeClasses):
+    """The distance from each class's own principal subspace."""
+
+    def class_distances(self, points: Array, nearest: Matrix) -> Matrix:
+        for index, space in enumerate(self._spaces):
+            if space is not None:
+                nearest[:, index] = space.residual(points)
+        return nearest
+
+    @cached_property
+    def _spaces(self) -> list[Subspace | None]:
+        """None for a class that is a single point."""
+        dimensions = min(_CLASS_DIMENSIONS, self.references.shape[2] // 3)
+
+        def fitted(members: Indices) -> Subspace | None:
+            try:
+                return fit_pca(self.references[members, 0], max_components=dimensions, solver="svd")
+            except NoVariationError:
+                return None
+
+        return [fitted(members) if dimensions else None for members in self.members]
+
+
+class LocalSubspaces(_WholeClasses):
+    """The distance from the flat through the probe's nearest references of each class."""
+
+    def nearest_of_each_class(self, points: Array) -> tuple[Matrix, Indices]:
+        shape, probes = (len(points), len(self.members)), points.astype(np.float32)
+        distances, references = np.empty(shape), np.empty(shape, np.intp)
+
+        def measure(span: slice) -> None:
+            for index, (own, half_squares) in enumerate(self._of_each_class):
+                farness = half_squares - probes[span] @ own.T
+                count = min(_NEIGHBOURS_OF_A_FLAT, len(own))
+                near = np.argpartition(farness, count - 1, axis=1)[:, :count]
+                references[span, index] = self.members[index][farness.argmin(axis=1)]
+                distances[span, index] = _from_flats(own[near] - probes[span, None], self._ridge)
+
+        map_threads(measure, list(spans(len(points), _PROBES_PER_TASK)))
+        return distances, references
+
+    @cached_property
+    def _of_each_class(self) -> list[tuple[Matrix, Vector]]:
+        classes = (self.references[members, 0].astype(np.float32) for members in self.members)
+        return [(own, np.einsum("ij,ij->i", own, own) / 2) for own in classes]
+
+    @cached_property
+    def _ridge(self) -> float:
+        squares = sum(2 * float(half.sum()) for _, half in self._of_each_class)
+        return _FLAT_RIDGE * squares / len(self.references) or 1.0
+
+
+def _from_flats(neighbours: Array, ridge: float) -> Vector:
+    """From the origin to the flat through each set of (m, j, k) neighbours, with a ridge.
+
+    The ridge charges for each step away from the neighbours' mean, so a flat does not reach far.
+    """
+    centres = neighbours.mean(axis=1)
+    neighbours -= centres[:, None]
+    gram = neighbours @ neighbours.swapaxes(1, 2) + ridge * np.eye(neighbours.shape[1])
+    along = neighbours @ centres[..., None]
+    explained = (along * np.linalg.solve(gram, along)).sum(axis=(1, 2))
+    return np.asarray(np.sqrt(np.maximum(np.einsum("ij,ij->i", centres, centres) - explained, 0)))
+
+
+class Collaborative(_WholeClasses):
+    """All references rebuild the probe together. A class is near if its own part does so alone."""
+
+    def class_distances(self, points: Array, nearest: Matrix) -> Matrix:
+        references, inverse = self._dictionary
+        probes = unit_rows(points)
+        duals = probes @ inverse
+        # A class at the opposite end rebuilds the probe as well, so nearness breaks the tie.
+        nearest *= _TIE_BREAK / (nearest.max(axis=1, keepdims=True) + 1e-300)
+        for index, members in enumerate(self.members):
+            weights = duals @ references[members].T
+            missed = np.linalg.norm(probes - weights @ references[members], axis=1)
+            nearest[:, index] += missed / np.maximum(np.linalg.norm(weights, axis=1), 1e-12)
+        return nearest
+
+    @cached_property
+    def _dictionary(self) -> tuple[Matrix, Matrix]:
+        references = unit_rows(self.references[:, 0])
+        ridge = _COLLABORATION_RIDGE_PER_IMAGE * len(references) * np.eye(references.shape[1])
+        return references, np.linalg.inv(references.T @ references + ridge)
+
+
+class SupportVectors(_WholeClasses):
+    """A support vector machine with a Gaussian kernel. Its distances are its scores, negated."""
+
+    def match(self, points: Array) -> Matches:
+        matches = super().match(points)
+        if len(self.members) < 2:
+            return matches
+        scores = self._machine.decision_function(points)
+        distances = np.column_stack([scores, -scores]) if scores.ndim == 1 else -scores
+        return Matches(distances, matches.references, np.argsort(distances, kind="stable"))
+
+    @cached_property
+    def _machine(self) -> Any:
+        from sklearn.svm import SVC
+
+        return SVC(C=_SVM_PENALTY).fit(self.references[:, 0], self.classes)
