@@ -4,7 +4,17 @@ import platform
 import sys
 from importlib.metadata import version
 
-from benchmarks import accuracy, commands, loading, pca, quality, recognition, streaming
+from benchmarks import (
+    accuracy,
+    commands,
+    loading,
+    pca,
+    quality,
+    recognition,
+    sizes,
+    streaming,
+    waiting,
+)
 from benchmarks.measure import product_rate
 from eigenfaces.support.parallel import thread_count
 
@@ -12,6 +22,11 @@ SECTIONS = {
     "pca": pca.fits,
     "nearest": pca.neighbours,
     "commands": commands.run,
+    "finding": waiting.finding,
+    "experiments": waiting.experiments,
+    "gallery": waiting.gallery,
+    "sizes": sizes.run,
+    "many": sizes.many,
     "streaming": streaming.run,
     "loading": loading.run,
     "quality": quality.run,

@@ -21,6 +21,9 @@ atexit.register(lambda: print(peak(), file=sys.stderr))
 """
 
 
+MAIN = "from eigenfaces.__main__ import main; main()"
+
+
 @dataclass
 class Timing:
     seconds: float
@@ -62,7 +65,7 @@ def python(code: str, *arguments: object) -> str:
 
 
 def command(*arguments: object) -> str:
-    return python("from eigenfaces.__main__ import main; main()", *arguments)
+    return python(MAIN, *arguments)
 
 
 def peak_of(code: str, *arguments: object) -> float:
@@ -71,7 +74,7 @@ def peak_of(code: str, *arguments: object) -> float:
 
 
 def peak_of_command(*arguments: object) -> float:
-    return peak_of("from eigenfaces.__main__ import main; main()", *arguments)
+    return peak_of(MAIN, *arguments)
 
 
 def show(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

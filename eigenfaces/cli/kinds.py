@@ -24,11 +24,11 @@ _STARTS = {
     ".svg": rb"<\?xml.*Matplotlib",
     ".pdf": rb"%PDF-1\.4\n%\xac\xdc \xab\xba",
     ".html": rb"\s*<!doctype html>.*: eigenfaces report</title>",
-    ".npy": rb"\x93NUMPY\1\0..\{'descr': '<f8', 'fortran_order': False.{11}\(\d+, \d+\)",
+    ".npy": rb"\x93NUMPY\1\0..\{'descr': '<f8'.{35}\(\d+, \d+\)",
     ".csv": b"|".join(_CSV_HEADERS),
     ".json": rb'\{\n  "(settings|protocol|images)": ',
     ".md": rb"\| (method|paired sign test|) \|",
-    ".tex": rb"% Needs \\usepackage\{booktabs\}|\\begin\{tabular\}\{lr+\}\n\\hline\n(method|paired)",
+    ".tex": rb"% Needs \\usepackage\{booktabs\}|\\begin\{tabular\}\{lr+\}\n\\hline\n",
 }
 KINDS = tuple(_STARTS)
 _START_BYTES = 4096

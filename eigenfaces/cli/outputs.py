@@ -120,8 +120,8 @@ def _check(out: Path, writes: Writes, values: Values, force: bool) -> None:
         is_input = target.is_file() and any(map(target.samefile, inputs))
         if is_input or (is_inside and is_foreign and IMAGE_SUFFIX.search(target.name)):
             raise EigenfacesError(
-                f"--out would replace {target}, which is among the originals and so also an input. "
-                "Choose another name: not even --force does that."
+                f"--out would replace {target}, which is among the originals and so also an "
+                "input. Choose another name: not even --force does that."
             )
         if is_foreign and not force:
             raise EigenfacesError(

@@ -55,6 +55,12 @@ class Cutter:
         return self.locate is not None or self.options.invert or self.options.transpose
 
     @property
+    def detects(self) -> bool:
+        """Whether faces are searched for, which is slow."""
+        is_told = self.options.box or self.options.eyes
+        return self.locate is not None and self.preparation.crop_faces and not is_told
+
+    @property
     def aligns(self) -> bool:
         return self.options.align or self.preparation.aligner is not None
 

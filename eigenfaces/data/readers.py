@@ -4,8 +4,9 @@ import errno
 import random
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from eigenfaces.data.cutting import Batch, Cut, Cutter
 from eigenfaces.data.faces.locating import Photo
@@ -18,11 +19,12 @@ from eigenfaces.data.imageset import ImageSet, Skipped
 from eigenfaces.data.levels import EIGHT_BIT, ValueRange, infer_range, is_another_scale
 from eigenfaces.data.naming import label_text
 from eigenfaces.data.preparation import Preparation, Size
-from eigenfaces.support.arrays import Array
-from eigenfaces.support.parallel import map_threads
+from eigenfaces.support.arrays import Array, spans
+from eigenfaces.support.parallel import can_fork, map_threads, run_side_by_side
 
 _PIXELS_WORTH_THREADS = 100_000
 _SIZE_SAMPLE = 48
+_PHOTOS_PER_TASK = 4
 
 
 def probe(member: Member) -> list[Size] | str:
@@ -94,22 +96,43 @@ class FileReader:
         large = max((width * height for width, height in self.sizes), default=0)
         worth_threads = cutter.locate is not None or large > _PIXELS_WORTH_THREADS
         with quiet_pillow():
-            if worth_threads and not self.is_sequential:
+            if cutter.detects and can_fork() and len(indices) >= 2 * _PHOTOS_PER_TASK:
+                outcomes = self._read_in_processes(indices, cutter)
+            elif worth_threads and not self.is_sequential:
                 outcomes = map_threads(lambda index: self._read_file(index, cutter), indices)
             else:
                 outcomes = [self._read_file(index, cutter) for index in indices]
         by_index = dict(zip(indices, outcomes, strict=True))
         return cutter.batch((by_index[index] for index in sorted(indices)), labelled=True)
 
-    def pages(self, index: int, color: bool, enough: Size | None) -> Iterable[tuple[Array, Size]]:
-        with self.members[index].open() as file:
-            data = file.read()
-        return decode(data, color, enough)
+    def _read_in_processes(self, indices: list[int], cutter: Cutter) -> list[list[Cut | Skipped]]:
+        # Processes would share an archive's place in its file, so the bytes are read here.
+        files = {}
+        for index in indices:
+            with suppress(*READ_ERRORS):
+                files[index] = self._bytes(index)
 
-    def _read_file(self, index: int, cutter: Cutter) -> list[Cut | Skipped]:
+        def read(span: slice) -> list[list[Cut | Skipped]]:
+            return [self._read_file(index, cutter, files.get(index)) for index in indices[span]]
+
+        tasks = [partial(read, span) for span in spans(len(indices), _PHOTOS_PER_TASK)]
+        return [outcome for part in run_side_by_side(tasks) for outcome in part]
+
+    def _bytes(self, index: int) -> bytes:
+        with self.members[index].open() as file:
+            return file.read()
+
+    def pages(self, index: int, color: bool, enough: Size | None) -> Iterable[tuple[Array, Size]]:
+        return decode(self._bytes(index), color, enough)
+
+    def _read_file(
+        self, index: int, cutter: Cutter, data: bytes | None = None
+    ) -> list[Cut | Skipped]:
         name, label = self.names[index], self.labels[index]
         try:
-            pages = list(self.pages(index, cutter.preparation.color, cutter.enough))
+            pages = list(
+                decode(data or self._bytes(index), cutter.preparation.color, cutter.enough)
+            )
         except READ_ERRORS as error:
             return [Skipped(name, _reason(error), label)]
         return [

@@ -39,6 +39,8 @@ from eigenfaces.support.progress import Progress, silent
 HELD_BYTES = 100_000_000
 _MOST_PER_BATCH = 4096
 _PHOTOS_PER_BATCH = 16
+# Each batch of these starts processes.
+_SEARCHED_PER_BATCH = 80
 # The surroundings, and the crops before and after.
 _COPIES_TO_ALIGN = 5
 
@@ -92,7 +94,8 @@ class Source:
         if self.reader.is_sequential:
             return int(min(self.memory_bytes / 4, 1e9) / math.prod(self.preparation.shape))
         largest = max((width * height for width, height in self.reader.sizes), default=1)
-        least = _PHOTOS_PER_BATCH if isinstance(self.reader, FileReader) else 1
+        photos = _SEARCHED_PER_BATCH if self.cutter.detects else _PHOTOS_PER_BATCH
+        least = photos if isinstance(self.reader, FileReader) else 1
         by_output = BLOCK_BYTES // math.prod(self.preparation.shape)
         return min(_MOST_PER_BATCH, by_output, max(least, BLOCK_BYTES // largest))
 

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.text import Text
 
 from eigenfaces.data.levels import to_8_bit
@@ -82,7 +83,10 @@ def mosaic(
         if tile is not None:
             extent = (x - wide / 2, x + wide / 2, y + high, y)
             smoothing = "nearest" if max(width, height) < 64 else "antialiased"
-            axes.imshow(tile, cmap="gray", vmin=0, vmax=255, extent=extent, interpolation=smoothing)
+            # `imshow` takes several times as long, to set limits that are known here.
+            drawn = AxesImage(axes, extent=extent, interpolation=smoothing, origin="upper")
+            drawn.set_data(tile if tile.ndim == 3 else np.dstack([tile] * 3))
+            axes.add_image(drawn)
         if index < len(lines):
             caption = "\n".join(
                 fitting(line, across - _GAP, _CAPTION_SIZE) for line in lines[index]

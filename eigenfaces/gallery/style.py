@@ -2,6 +2,7 @@
 
 import io
 import warnings
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,7 +41,7 @@ INK, FAINT = "#222222", "#666666"
 DPI = 200
 # With no date, a figure always gives the same bytes.
 _SAVING: dict[str, dict[str, Any]] = {
-    "png": {"pil_kwargs": {"compress_level": 1}},
+    "png": {"pil_kwargs": {"compress_level": 1, "compress_type": zlib.Z_RLE}},
     "svg": {"metadata": {"Date": None}},
     "pdf": {"metadata": {"CreationDate": None}},
 }

@@ -1,6 +1,6 @@
 """Whole sets of figures and tables, written to a folder."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -28,6 +28,7 @@ from eigenfaces.reconstruction.metrics import MOST_PSNR
 from eigenfaces.reconstruction.quality import CASES, Quality
 from eigenfaces.support.arrays import Indices, Vector
 from eigenfaces.support.files import PathLike, file_stem
+from eigenfaces.support.parallel import run_side_by_side
 from eigenfaces.support.progress import Progress, silent
 from eigenfaces.tables.analysis import TableAnalysis
 
@@ -40,12 +41,17 @@ def _save_all(
     out: PathLike,
     format: str,
     progress: Progress = silent,
+    also: Sequence[Callable[[], Path]] = (),
 ) -> list[Path]:
     require_choice("format", format, FORMATS)
-    paths = []
-    for done, (name, plot) in enumerate(plotters.items()):
-        progress("Drawing", done, len(plotters))
-        paths.append(save_figure(plot(), Path(out) / f"{name}.{format}"))
+
+    def save(name: str) -> Path:
+        return save_figure(plotters[name](), Path(out) / f"{name}.{format}")
+
+    tasks, paths = [*(partial(save, name) for name in plotters), *also], list[Path]()
+    for path in run_side_by_side(tasks):
+        paths.append(path)
+        progress("Drawing", len(paths), len(tasks))
     return paths
 
 
@@ -85,16 +91,21 @@ def write_gallery(
         }
         if given.labels:
             plotters["class-means"] = partial(eigenimages.plot_class_means, given)
-    paths = _save_all(plotters, out, format, progress)
+    files = [
+        partial(_write_bare, model, Path(out) / "eigenimages", DIVERGING),
+        partial(_write_bare, model, Path(out) / "eigenimages-grey", None),
+    ]
     if frames is not None:
-        paths.append(write_animation(frames, Path(out) / "morph.gif"))
-    for folder, colormap in (("eigenimages", DIVERGING), ("eigenimages-grey", None)):
-        writer = ImageWriter(Path(out) / folder)
-        writer.write("mean", to_8_bit(model.mean_image, model.preparation.value_range))
-        for number, image in enumerate(model.eigenimages, 1):
-            writer.write(f"{number:03d}", signed(image, colormap))
-        paths.append(writer.folder)
-    return paths
+        files.insert(0, partial(write_animation, frames, Path(out) / "morph.gif"))
+    return _save_all(plotters, out, format, progress, files)
+
+
+def _write_bare(model: Model, folder: Path, colormap: str | None) -> Path:
+    writer = ImageWriter(folder)
+    writer.write("mean", to_8_bit(model.mean_image, model.preparation.value_range))
+    for number, image in enumerate(model.eigenimages, 1):
+        writer.write(f"{number:03d}", signed(image, colormap))
+    return folder
 
 
 def write_experiment(

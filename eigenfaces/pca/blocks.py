@@ -24,6 +24,7 @@ Result = TypeVar("Result")
 
 _SLAB_VALUES = 1 << 19
 _VALUES_WORTH_A_THREAD = 1 << 19
+_MOST_BYTES_A_THREAD = 100_000_000
 
 
 class Blocks(Protocol):
@@ -75,6 +76,9 @@ class LocalBlocks:
         affordable = self.budget // (bytes_each + 32 * _SLAB_VALUES)
         worthwhile = math.prod(self.shape) // _VALUES_WORTH_A_THREAD
         threads = max(1, min(thread_count(), affordable, worthwhile))
+        if bytes_each > _MOST_BYTES_A_THREAD:
+            # One part has one large sum, and its products are large enough to share out.
+            threads = 1
         results = map_threads(
             lambda span: function(cut(self.matrix, span, axis), span),
             list(even_spans(self.shape[axis], threads)),

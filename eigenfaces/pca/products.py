@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from eigenfaces.pca.blocks import COLUMNS, ROWS, Axis, Centring, Part, cut, slabs
 from eigenfaces.support.arrays import Matrix, even_spans, spans
-from eigenfaces.support.parallel import stop_if_abandoned
+from eigenfaces.support.parallel import map_threads, stop_if_abandoned
 
 # Pixels less 128 have products of at most 2^14, so float32's 24 bits hold a sum of 2^10 exactly.
 SHIFT = 128
@@ -64,11 +64,14 @@ def _in_int8(part: Part, axis: Axis) -> Matrix:
 
     size = part.shape[1 - axis]
     total = np.zeros((size + 1, size))
+
+    def add(rows: Matrix, strip: slice) -> None:
+        below = slice(strip.stop, None)
+        total[strip, strip] += np.asarray(dots_symmetric(rows[strip])).T
+        total[below, strip] += np.asarray(dots_packed(rows[below], dots_pack(rows[strip])))
+
     for rows in _shifted_bytes(part, axis):
-        for strip in _strips(size):
-            below = slice(strip.stop, None)
-            total[strip, strip] += np.asarray(dots_symmetric(rows[strip])).T
-            total[below, strip] += np.asarray(dots_packed(rows[below], dots_pack(rows[strip])))
+        map_threads(partial(add, rows), list(_strips(size)))
     return total
 
 

@@ -20,8 +20,9 @@ _LEAST_LEAD = 4
 # So many images named without a mistake leave no rival a clear lead to find.
 _FLAWLESS_RUN = 40
 _AMPLE_CLASS = 30
-# Where classes are this many times their sample, a rival that gains from data is not held to it.
-_FAR_LARGER = 10
+_CLASS_THAT_FILLS_A_SUBSPACE = 200
+# Where classes are so many times their sample, `fusion` has to make so many times fewer mistakes.
+_FAR_LARGER, _FAR_FEWER = 10, 1.5
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def choose(training: Features, recipe: Recipe) -> Choice:
 def _is_better_for_strokes(
     training: Features, sample: Features, strokes: Array, fusion: Array
 ) -> bool:
-    """Local subspaces gain the most from images beyond the sample, and cost far less.
+    """Subspaces gain the most from images beyond the sample, and cost far less.
 
     So where classes are large it is `fusion` that has to lead, and where they are huge, by far.
     """
@@ -63,7 +64,7 @@ def _is_better_for_strokes(
     if size < _AMPLE_CLASS:
         return _leads(strokes, fusion)
     if size >= _FAR_LARGER * max(sampled, _AMPLE_CLASS):
-        return bool(np.sum(~strokes) < 1.5 * np.sum(~fusion)) or not _leads(fusion, strokes)
+        return bool(np.sum(~strokes) < _FAR_FEWER * np.sum(~fusion)) or not _leads(fusion, strokes)
     return not _leads(fusion, strokes)
 
 
@@ -74,9 +75,9 @@ def _leads(right: Array, rival_right: Array) -> bool:
 
 def _best_for_strokes(training: Features, lighting: str) -> Recipe:
     sample = training.select(sample_of_classes(training.classes, _IMAGES_FOR_DESKEWING))
-    plain, deskewed = (
-        Recipe("local-subspace", lighting=lighting, deskew=deskew) for deskew in (False, True)
-    )
+    is_full = np.median(np.bincount(training.classes)) >= _CLASS_THAT_FILLS_A_SUBSPACE
+    method = "local-subspace" if is_full else "strokes"
+    plain, deskewed = (Recipe(method, lighting=lighting, deskew=deskew) for deskew in (False, True))
     return (
         deskewed
         if _leads(_held_out_right(sample, deskewed), _held_out_right(sample, plain))

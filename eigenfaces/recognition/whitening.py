@@ -46,9 +46,15 @@ class WhitenedCosine:
 
         What is whitened is how each person varies, and each one's mean as `between` more images.
         """
-        bands = map_threads(
-            lambda at: _learn_band(_kept_and_flipped(descriptions, at), classes, between), BANDS
-        )
+
+        def learned(number: int) -> _Band:
+            parts = _kept_and_flipped(descriptions, BANDS[number])
+            if not map_weights[MAP_OF_BAND[number]]:
+                return _Band(parts[0, 0], [], 0, 0)
+            return _learn_band(parts, classes, between)
+
+        # The last bands are the longest, and should not be left for the end.
+        bands = map_threads(learned, range(len(BANDS))[::-1])[::-1]
         within = np.bincount(MAP_OF_BAND, [band.within for band in bands])
         total = np.bincount(MAP_OF_BAND, [band.total for band in bands])
         # A map that varies little within a person is worth more on this set.

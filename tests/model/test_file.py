@@ -32,7 +32,18 @@ def npy_bytes(array):
     return file.getvalue()
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ["kernel-pca", "svm"])
+def test_a_method_that_is_no_plain_arrays_says_so(run, faces, tmp_path, method):
+    assert (
+        "plain arrays"
+        in run("train", faces, "--method", method, "--out", tmp_path / "m", status=1).err
+    )
+    with pytest.raises(EigenfacesError, match="plain arrays"):
+        save_model(eigenfaces.train(faces, method), tmp_path / "m")
+    assert [path.name for path in tmp_path.iterdir()] == ["faces"]
+
+
+@pytest.mark.parametrize("method", sorted({*METHODS} - {"kernel-pca", "svm"}))
 def test_a_saved_model_answers_as_before_and_two_runs_give_the_same_bytes(faces, tmp_path, method):
     models = [eigenfaces.train(faces, method) for _ in "ab"]
     for name, model in zip("ab", models, strict=True):

@@ -116,5 +116,5 @@ def test_strangers_renew_the_threshold_on_enrolling(calibrated, make_people):
 
 
 def test_another_spelling_of_a_label_is_remarked_on(people):
-    with pytest.warns(EigenfacesWarning, match="'P0-0' and 'p0-0' are now two people"):
-        train(people, "pixels").enroll(people.select(0), "P0-0")
+    with pytest.warns(EigenfacesWarning, match="separate classes: 'P0-0' and 'p0-0'"):
+        train(people[1:], "pixels").enroll(people[0], "P0-0")

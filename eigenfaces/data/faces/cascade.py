@@ -6,6 +6,7 @@ pyramid, and its neighbours only if it looks promising.
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -16,22 +17,28 @@ from eigenfaces.support.arrays import Array, Indices, Matrix, spans
 WINDOW = 24
 # A window that passes this many of the 20 stages is often a pixel beside a face.
 _PROMISING_STAGES = 8
+# Once few windows are left, NumPy's calls cost more than their work, so stages run together.
+_RUNS = (0, 1, 2, 3, 5, _PROMISING_STAGES, 12, 20)
 _LOOKUPS_IN_CACHE = 200_000
 # The bit that each of a pattern's 3x3 blocks sets if it is no darker than the middle one.
 _BITS = np.array([128, 64, 32, 1, 0, 16, 2, 4, 8], np.uint8)[:, None, None]
 
 
-class _Stage(NamedTuple):
-    """f patterns: the (4, 4, f) corners of their blocks, and the score of each of their codes."""
+class _Run(NamedTuple):
+    """Stages of f patterns in all: their blocks' (4, 4, f) corners, and each code's score.
+
+    `adding` is the (s, f) matrix that sums each stage's scores, which must reach its threshold.
+    """
 
     rows: Indices
     columns: Indices
     scores: Matrix
-    threshold: float
+    adding: Matrix
+    thresholds: Matrix
 
 
 @cache
-def _stages() -> list[_Stage]:
+def load_cascade() -> list[_Run]:
     from skimage.data import lbp_frontal_face_cascade_filename
 
     def numbers(parent: ElementTree.Element, tag: str) -> Array:
@@ -39,15 +46,18 @@ def _stages() -> list[_Stage]:
 
     tree = ElementTree.parse(lbp_frontal_face_cascade_filename()).getroot()
     blocks, (down, across) = numbers(tree, "rect").astype(np.intp), np.indices((4, 4))[..., None]
-    stages = []
-    for stage in tree.iterfind("cascade/stages/_"):
-        nodes, leaves = numbers(stage, "internalNodes").astype("<i4"), numbers(stage, "leafValues")
-        left, top, width, height = blocks[nodes[:, 2]].T
-        is_first = np.unpackbits(nodes[:, 3:].copy().view(np.uint8), axis=1, bitorder="little")
+    stages, runs = tree.findall("cascade/stages/_"), []
+    for own in (stages[start:stop] for start, stop in pairwise(_RUNS)):
+        nodes, leaves, thresholds, counts = (
+            np.vstack([numbers(stage, tag) for stage in own])
+            for tag in ("internalNodes", "leafValues", "stageThreshold", "maxWeakCount")
+        )
+        left, top, width, height = blocks[nodes[:, 2].astype(np.intp)].T
+        is_first = np.unpackbits(nodes[:, 3:].astype("<i4").view(np.uint8), 1, bitorder="little")
         scores = np.where(is_first, leaves[:, :1], leaves[:, 1:]).astype(np.float32)
-        threshold = numbers(stage, "stageThreshold").item()
-        stages.append(_Stage(top + down * height, left + across * width, scores, threshold))
-    return stages
+        adding = np.eye(len(own), dtype=np.float32).repeat(counts.ravel().astype(int), axis=1)
+        runs.append(_Run(top + down * height, left + across * width, scores, adding, thresholds))
+    return runs
 
 
 def firing_windows(levels: Sequence[Array]) -> Matrix:
@@ -66,27 +76,31 @@ def firing_windows(levels: Sequence[Array]) -> Matrix:
         is_inside[top : top + max(0, height - WINDOW + 1), : max(0, width - WINDOW + 1)] = True
     sums = sums.cumsum(axis=0, dtype=np.uint16).cumsum(axis=1, dtype=np.uint16)
 
-    rows, columns = np.nonzero(is_inside[::2, ::2])
-    seeds = _passing(sums, 2 * (rows * stride + columns), _stages()[:_PROMISING_STAGES])
+    is_tried = np.zeros(sums.shape, bool)
+    is_tried[::2, ::2] = is_inside[::2, ::2]
+    seeds = _passing(
+        sums, np.flatnonzero(is_tried), load_cascade()[: _RUNS.index(_PROMISING_STAGES)]
+    )
     around = np.add.outer([-stride, 0, stride], [-1, 0, 1]).ravel()
-    near = np.unique(np.add.outer(seeds, around).clip(min=0))
-    near = near[is_inside.ravel()[near]]
-    found = np.concatenate([_passing(sums, near, _stages(), mirror) for mirror in (False, True)])
+    is_near = np.zeros(sums.size, bool)
+    is_near[np.add.outer(seeds, around).clip(min=0)] = True
+    near = np.flatnonzero(is_near & is_inside.ravel())
+    found = np.concatenate(
+        [_passing(sums, near, load_cascade(), mirror) for mirror in (False, True)]
+    )
     rows, columns = np.divmod(found, stride)
     level = np.searchsorted(tops, rows, side="right") - 1
     return np.column_stack([level, columns + WINDOW / 2, rows - tops[level] + WINDOW / 2])
 
 
-def _passing(
-    sums: Array, windows: Indices, stages: Sequence[_Stage], mirror: bool = False
-) -> Indices:
+def _passing(sums: Array, windows: Indices, runs: Sequence[_Run], mirror: bool = False) -> Indices:
     """Those windows, given by their corner's place in the integral image, that pass the stages."""
-    for stage in stages:
+    for run in runs:
         if not len(windows):
             break
-        columns = WINDOW - stage.columns if mirror else stage.columns
-        offsets = (stage.rows * sums.shape[1] + columns)[..., None]
-        table = 256 * np.arange(len(stage.scores))[:, None]
+        columns = WINDOW - run.columns if mirror else run.columns
+        offsets = (run.rows * sums.shape[1] + columns)[..., None]
+        table = 256 * np.arange(len(run.scores))[:, None]
         is_passed = np.empty(len(windows), bool)
         for span in spans(len(windows), _LOOKUPS_IN_CACHE // offsets.size):
             corners = sums.take(offsets + windows[span], mode="clip")
@@ -94,6 +108,8 @@ def _passing(
             left, right = strips[:, :-1], strips[:, 1:]
             blocks = (left - right if mirror else right - left).reshape(9, len(table), -1)
             codes = ((blocks >= blocks[4]).view(np.uint8) * _BITS).sum(axis=0, dtype=np.uint8)
-            is_passed[span] = stage.scores.take(table + codes).sum(axis=0) >= stage.threshold
+            is_passed[span] = (run.adding @ run.scores.take(table + codes) >= run.thresholds).all(
+                axis=0
+            )
         windows = windows[is_passed]
     return windows

@@ -15,6 +15,8 @@ from eigenfaces.data.preparation import Size, grey
 from eigenfaces.support.arrays import Array, Matrix
 
 _SIZE_STEP = 1.15
+# A level is scaled from a copy at least this many times as large, which is sharp enough.
+_SHARP_ENOUGH = 1.3
 # Each search goes down to faces of this share of the photo's side.
 _SMALLEST_SHARES = (1 / 5, 1 / 8, 1 / 16, 1 / 32)
 _SEARCHES_BEFORE_POSES = 2
@@ -24,7 +26,7 @@ _WIDENING = 1.4
 _POSES = (((0, 15, -15), _WIDENING), ((30, -30), 1.0))
 # Faces this many times smaller than one that was found are not the photo's subject. Among
 # bystanders, those that are smaller still are slow to seek.
-_SUBJECT_RATIO, _BYSTANDER_RATIO = 2.2, 3
+_SUBJECT_RATIO, _BYSTANDER_RATIO = 2.3, 3
 # The people of a group photo differ in size by less than this.
 _GROUP_RATIO = 1.6
 # A real face fires many overlapping windows, and clutter only a few.
@@ -73,18 +75,21 @@ def _faces(image: Image.Image, every_face: bool) -> list[_Face]:
     def add(windows: Matrix) -> None:
         found = _agreed(windows)
         faces[:] = _convincing(_clear(faces), _clear(found), faces)
-        if every_face or not _clear(faces):
-            usual = _usual_side(faces, searches)
-            doubtful = [
-                second_look(face, 1 if face.side >= usual else _SMALL_FACE_HANDICAP)
-                for face in found
-                if (face.side >= usual or face.votes >= _SMALL_FACE_HANDICAP)
-                and not any(_overlap(face, other) for other in _clear(faces))
-            ]
-            faces[:] = _convincing(_clear(faces), doubtful + faces)
+        usual = _usual_side(faces, searches)
+        for face in found:
+            if _clear(faces) and not every_face:
+                return
+            is_likely, is_new = (
+                face.side >= usual,
+                not any(_overlap(face, f) for f in _clear(faces)),
+            )
+            if is_new and (is_likely or face.votes >= _SMALL_FACE_HANDICAP):
+                closer = second_look(face, 1 if is_likely else _SMALL_FACE_HANDICAP)
+                faces[:] = _convincing(_clear(faces), [closer, *faces])
 
     for number, sides in enumerate(searches, 1):
-        if _is_settled(faces, sides[0], every_face):
+        sides = sides[sides >= _least_side(faces, every_face)]
+        if not len(sides):
             break
         upright = np.vstack([upright, _windows(image, sides)])
         add(upright)
@@ -136,12 +141,13 @@ def _searches(size: Size) -> Iterator[Array]:
             largest /= _SIZE_STEP**count
 
 
-def _is_settled(faces: list[_Face], next_side: float, every_face: bool) -> bool:
-    if not _clear(faces):
-        return bool(faces) and faces[0].side > _BYSTANDER_RATIO * next_side
-    if every_face:
-        return min(face.side for face in faces) > _BYSTANDER_RATIO * next_side
-    return faces[0].side > _SUBJECT_RATIO * next_side
+def _least_side(faces: list[_Face], every_face: bool) -> float:
+    """How small a face is still worth seeking."""
+    if not faces:
+        return 0
+    if every_face or not _clear(faces):
+        return min(face.side for face in faces) / _BYSTANDER_RATIO
+    return faces[0].side / _SUBJECT_RATIO
 
 
 def _windows(
@@ -150,15 +156,17 @@ def _windows(
     """(m, 4): the centre x, centre y, side and tilt of each window that fires."""
     sizes = np.outer(WINDOW / sides, (image.width * widening, image.height))
     sizes = np.maximum(1, np.rint(sizes)).astype(int)
-    # Twice the largest level is sharp enough for all of them, and quicker to scale.
-    factor = max(1, int(sides.min() / WINDOW / 2))
-    small = image.reduce(factor)
-    whole = (0, 0, image.width / factor, image.height / factor)
-    levels = [
-        _bordered(np.asarray(turned.resize((width, height), Image.Resampling.BILINEAR, whole)))
-        for turned in (small.rotate(tilt, Image.Resampling.BILINEAR) for tilt in tilts)
-        for width, height in sizes.tolist()
-    ]
+
+    @cache
+    def copy(factor: int, tilt: float) -> Image.Image:
+        return image.reduce(factor).rotate(tilt, Image.Resampling.BILINEAR)
+
+    def scaled(size: Size, tilt: float) -> Array:
+        factor = 2 ** max(0, int(math.log2(image.width / size[0] / _SHARP_ENOUGH)))
+        whole = (0, 0, image.width / factor, image.height / factor)
+        return np.asarray(copy(factor, tilt).resize(size, Image.Resampling.BILINEAR, whole))
+
+    levels = [_bordered(scaled(tuple(size), tilt)) for tilt in tilts for size in sizes.tolist()]
     found = firing_windows(levels)
     turn, level = np.divmod(found[:, 0].astype(np.intp), len(sides))
     x, y = (((found[:, 1:] - _BORDER) / sizes[level] - 0.5) * image.size).T

@@ -56,8 +56,11 @@ def _in_box(box: PixelBox) -> Locator:
 
 
 def _by_detector(every_face: bool) -> Locator:
+    from eigenfaces.data.faces.cascade import load_cascade
     from eigenfaces.data.faces.detect import find_faces
 
+    # Loaded here, it is not loaded again by each process that searches.
+    load_cascade()
     return lambda photo: find_faces(photo.picture, photo.value_range, photo.size, every_face)
 
 
