@@ -1,4 +1,4 @@
-"""The accuracy table of docs/recognition.md, and the false accepts of calibrated models."""
+"""The accuracy tables of docs/recognition.md, and the false accepts of calibrated models."""
 
 import warnings
 
@@ -7,46 +7,118 @@ import numpy as np
 import eigenfaces
 from benchmarks.data import fashion, public
 from benchmarks.measure import show
+from benchmarks.peers import peers
+from eigenfaces import LoadOptions
+from eigenfaces.data.classes import rank_in_class
 
-METHODS = ("auto", "pixels", "eigenfaces", "fisherfaces", "lbph", "subspace")
 # The lights within 12 degrees of the camera's axis.
 FRONTAL_LIGHT = "train:*A?00[05]E?[01]0*,*A?010E?00*"
+KINDS = ("Eigen", "Fisher", "LBPH", "SVC")
+CLASSICS = (
+    "pixels",
+    "eigenfaces",
+    "fisherfaces",
+    "2dpca",
+    "laplacianfaces",
+    "crc",
+    "kernel-pca",
+    "nmf",
+    "ica",
+    "svm",
+    "lbph",
+    "subspace",
+    "local",
+    "fusion",
+)
+
+
+def _photos(name):
+    return eigenfaces.load(public(name), crop_faces=True, align=True)
+
+
+def _experiments():
+    """Each one's title, images, arguments, and the peers that finish within minutes."""
+    orl, digits = eigenfaces.load(public("orl")), eigenfaces.load("digits")
+    mnist = {"test": public("mnist/t10k-images-idx3-ubyte.gz")}
+    yield "ORL, first 5", orl, {"protocol": "first:5"}, KINDS
+    yield "ORL, first 1", orl, {"protocol": "first:1"}, KINDS
+    yield "AR, first 1", eigenfaces.load(public("ar.npz")), {"protocol": "first:1"}, KINDS
+    yield "Yale, leave one out", public("yale"), {"protocol": "loo"}, ()
+    yield (
+        "The same at 80x61",
+        eigenfaces.load(public("yale"), size="80x61"),
+        {"protocol": "loo"},
+        KINDS,
+    )
+    yield (
+        "Yale B, frontal light trains",
+        eigenfaces.load(public("yale-b.zip")),
+        {"protocol": FRONTAL_LIGHT},
+        KINDS,
+    )
+    yield "Georgia Tech, first 7, aligned", _photos("georgia-tech"), {"protocol": "first:7"}, KINDS
+    yield (
+        "LFW's seven people, kfold:4, aligned",
+        _photos("lfw/seven.zip"),
+        {"protocol": "kfold:4"},
+        (),
+    )
+    yield "digits, first 898", digits[:898], {"test": digits[898:]}, KINDS
+    yield "MNIST, 5,000", eigenfaces.load(public("mnist/mnist_5k.csv.gz")), mnist, ("SVC",)
+    yield "MNIST, 60,000", public("mnist/train-images-idx3-ubyte.gz"), mnist, ()
+    yield "Fashion-MNIST", fashion(), {"test": fashion("t10k")}, ()
 
 
 def run():
     warnings.simplefilter("ignore", eigenfaces.EigenfacesWarning)
-    orl, digits = eigenfaces.load(public("orl")), eigenfaces.load("digits")
-    photos = eigenfaces.load(public("georgia-tech"), crop_faces=True)
-    experiments = {
-        "ORL, first 5": (orl, {"protocol": "first:5"}),
-        "ORL, first 1": (orl, {"protocol": "first:1"}),
-        "Yale, leave one out": (public("yale"), {"protocol": "loo"}),
-        "Yale B, frontal light trains": (public("yale-b.zip"), {"protocol": FRONTAL_LIGHT}),
-        f"Georgia Tech, first 7 ({len(photos.skipped)} faces missed)": (
-            photos,
-            {"protocol": "first:7"},
-        ),
-        "digits, first 898": (digits.select(slice(898)), {"test": digits.select(slice(898, None))}),
-        "MNIST, 5,000 train": (
-            public("mnist/mnist_5k.csv.gz"),
-            {"test": public("mnist/t10k-images-idx3-ubyte.gz")},
-        ),
-        "ORL open set, named at 1% false accepts": (orl, {"protocol": "first:5", "open_set": 10}),
-        "Fashion-MNIST, 60,000 train": (fashion(), {"test": fashion("t10k")}),
-    }
     rows = []
-    for title, (source, arguments) in experiments.items():
-        results = eigenfaces.evaluate(source, METHODS, **arguments).results
-        rates = [r.open_set.identified_at(0.01) if r.open_set else r.accuracy for r in results]
-        rows.append(
-            [
-                title,
-                results[0].name.removeprefix("auto: "),
-                *(f"{100 * rate:.1f}" for rate in rates),
-            ]
-        )
-    show("Accuracy in percent", ["protocol", "auto chose", *METHODS], rows)
+    for title, images, arguments, kinds in _experiments():
+        methods = {"auto": "auto", **(peers(images, kinds) if kinds else {})}
+        auto, *others = eigenfaces.evaluate(images, methods, **arguments).results
+        cells = [f"{100 * auto.accuracy:.2f}", f"`{auto.chosen[0]}`"]
+        rows.append([title, *cells, *(_best(others, kind) for kind in KINDS)])
+    show(
+        "Accuracy in percent; peers on plain / Tan-Triggs input",
+        ["protocol", "auto", "it chose", *KINDS],
+        rows,
+    )
+
+
+def _best(results, kind):
+    own = [result for result in results if result.name.startswith(kind)]
+    by_input = (
+        [r.accuracy for r in own if ("Tan" in r.name) == evened] for evened in (False, True)
+    )
+    return " / ".join(f"{100 * max(scores):.1f}" for scores in by_input if scores)
+
+
+def methods():
+    warnings.simplefilter("ignore", eigenfaces.EigenfacesWarning)
+    orl = eigenfaces.load(public("orl"))
+    results = eigenfaces.evaluate(orl, CLASSICS, "first:5").results
+    show("ORL, first 5", CLASSICS, [[f"{100 * result.accuracy:.1f}" for result in results]])
+    small, chosen = eigenfaces.load(orl, size="46x56"), ("eigenfaces", "local", "fusion")
+    results = eigenfaces.evaluate(small, chosen, "first:5", degrade="noise:0,10,20,30,50").results
+    rates = np.reshape([f"{100 * result.accuracy:.1f}" for result in results], (len(chosen), -1))
+    rows = [[name, *own] for name, own in zip(chosen, rates, strict=True)]
+    show("ORL at 46x56, first 5, by the probes' noise", ["sd", "0", "10", "20", "30", "50"], rows)
+    _enrolling()
     _thresholds(orl)
+
+
+def _enrolling():
+    options, source = LoadOptions(crop_faces=True, align=True), public("georgia-tech")
+    photos = eigenfaces.load(source, crop_faces=True, align=True)
+    is_early, is_first = rank_in_class(photos.labels) < 4, photos.targets < "s07"
+    later = eigenfaces.train(photos[is_early & is_first], options=options).enroll(
+        photos[is_early & ~is_first]
+    )
+    models = {
+        "trained on 15": eigenfaces.train(photos[is_early]),
+        "trained on 6, with 9 enrolled": later,
+    }
+    rows = [[name, f"{100 * model.score(photos[~is_early]):.1f}"] for name, model in models.items()]
+    show("Georgia Tech, 4 photos each", ["", "accuracy"], rows)
 
 
 def _thresholds(orl):

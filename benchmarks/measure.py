@@ -14,7 +14,7 @@ from eigenfaces.evaluation.typesetting import markdown
 
 # Each library's BLAS threads spin for a while after a call, and would slow the next library.
 _SETTLE_SECONDS = 0.3
-_PEAK_REPORT = """
+PEAK_REPORT = """
 import atexit, re, sys
 peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024
 atexit.register(lambda: print(peak(), file=sys.stderr))
@@ -48,12 +48,13 @@ def race(
 
 def product_rate() -> float:
     """This machine's best float32 matrix-product rate, in operations a second."""
-    square, times = np.ones((2048, 2048), np.float32), []
-    for _ in range(7):
+    left, right, out = np.ones((3, 2048, 2048), np.float32)
+    times = []
+    for _ in range(15):
         start = time.perf_counter()
-        square @ square.T.copy()
+        np.matmul(left, right, out=out)
         times.append(time.perf_counter() - start)
-    return 2 * len(square) ** 3 / min(times)
+    return 2 * len(out) ** 3 / min(times)
 
 
 def python(code: str, *arguments: object) -> str:
@@ -70,7 +71,7 @@ def command(*arguments: object) -> str:
 
 def peak_of(code: str, *arguments: object) -> float:
     """The most memory, in MB, of a fresh Python process that runs `code`. Linux only."""
-    return int(python(_PEAK_REPORT + code, *arguments).split()[-1]) / 1e6
+    return int(python(PEAK_REPORT + code, *arguments).split()[-1]) / 1e6
 
 
 def peak_of_command(*arguments: object) -> float:

@@ -1,6 +1,4 @@
-"""Each library's PCA, as its users would call it, giving the k leading variances."""
-
-from unittest.mock import patch
+"""Each library's PCA, giving the k leading variances, and its search, as its users call them."""
 
 import numpy as np
 
@@ -9,12 +7,6 @@ def eigenfaces(rows, k):
     from eigenfaces import fit_pca
 
     return fit_pca(rows, k).variances
-
-
-def eigenfaces_in_float32(rows, k):
-    """As on a processor that cannot multiply bytes."""
-    with patch("eigenfaces.pca.products.multiplies_bytes", lambda: False):
-        return eigenfaces(rows, k)
 
 
 def sklearn(rows, k):
@@ -51,10 +43,29 @@ def dask_ml(rows, k):
     return PCA(k).fit(dask.array.from_array(rows, (10_000, -1))).explained_variance_
 
 
+def nearest(references, probes, k):
+    from eigenfaces import nearest
+
+    return nearest(references, probes, k)[1]
+
+
+def flat_index(references, probes, k):
+    import faiss
+
+    index = faiss.IndexFlatL2(references.shape[1])
+    index.add(references)
+    return index.search(probes, k)[1]
+
+
+def sklearn_neighbours(references, probes, k):
+    from sklearn.neighbors import NearestNeighbors
+
+    return NearestNeighbors(n_neighbors=k).fit(references).kneighbors(probes)[1]
+
+
 # A rival that needs floats gets them ready made: the conversion is not timed.
-RIVALS = {
+FITS = {
     "eigenfaces": (eigenfaces, np.uint8),
-    "eigenfaces without VNNI": (eigenfaces_in_float32, np.uint8),
     "scikit-learn": (sklearn, np.uint8),
     "scikit-learn on float32": (sklearn, np.float32),
     "IncrementalPCA": (incremental, np.uint8),
@@ -62,3 +73,11 @@ RIVALS = {
     "OpenCV": (opencv, np.float32),
     "dask-ml": (dask_ml, np.float32),
 }
+
+
+SEARCHES = {
+    "eigenfaces.nearest": (nearest, np.float64),
+    "faiss flat index": (flat_index, np.float32),
+    "scikit-learn's search": (sklearn_neighbours, np.float64),
+}
+RIVALS = FITS | SEARCHES

@@ -31,7 +31,10 @@ _DISTURBANCE = np.array([0.05, 0.05, 0.08, 0.14])
 _ROUNDS = (1.3, 1.3, 1.1, 0.9, 0.7, 0.6, 0.5)
 _KEPT = (1.4, 0.8, 0.45)
 _SAMPLES = 3000
-_RIDGE = 1.0
+_RIDGE = 0.6
+# The middle counts most, so that eyes and nose line up sooner than hair and outline. In cells.
+_FROM_MIDDLE = np.hypot(*(np.indices((_CELLS, _CELLS)) - (_CELLS - 1) / 2))
+_FOCUS = np.exp(-0.5 * (_FROM_MIDDLE / 2.7) ** 2).astype(np.float32)
 _FARTHEST = np.array([0.25, 0.25, 0.35, 0.7])
 _MIRRORED = np.array([-1, 1, 1, -1])
 _CROPS_IN_CACHE = 48
@@ -136,7 +139,7 @@ def _gradient_cells(crops: Array) -> Matrix:
     energy = separable(direction_planes(crops, _DIRECTIONS), pool, pool)
     total = energy.sum(axis=1, keepdims=True)
     energy /= total + 0.5 * total.mean(axis=(2, 3), keepdims=True) + 1e-12
-    return np.hstack([flattened(np.sqrt(energy)), np.ones((len(crops), 1), np.float32)])
+    return np.hstack([flattened(np.sqrt(energy) * _FOCUS), np.ones((len(crops), 1), np.float32)])
 
 
 def _then(poses: Matrix, steps: Matrix) -> Matrix:
