@@ -70,6 +70,8 @@ def _experiments():
 
 
 def run():
+    # scikit-learn takes one image a class for a regression.
+    warnings.filterwarnings("ignore", "The number of unique classes")
     warnings.simplefilter("ignore", eigenfaces.EigenfacesWarning)
     rows = []
     for title, images, arguments, kinds in _experiments():

@@ -4,11 +4,12 @@ import pandas as pd
 import pytest
 from sklearn import decomposition
 from sklearn.datasets import load_digits, load_iris
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from eigenfaces import EigenfacesWarning
 from eigenfaces.estimators import PCA, EigenfaceClassifier
 
 X, Y = load_digits(return_X_y=True)
@@ -100,3 +101,22 @@ def test_the_classifier_runs_the_recognition_methods(tmp_path):
     )
     joblib.dump(search, tmp_path / "search")
     assert joblib.load(tmp_path / "search").score(X[898:].reshape(-1, 8, 8), Y[898:]) >= 0.985
+
+
+def test_scores_that_happen_to_be_a_square_number_get_a_warning(digits):
+    X, y = digits.matrix[:300], digits.targets[:300]
+    with pytest.warns(EigenfacesWarning, match="taken for 6x6 images"):
+        make_pipeline(PCA(36), EigenfaceClassifier()).fit(X, y)
+
+
+@pytest.mark.parametrize("neighbours", [1, 3])
+def test_the_classifier_has_scores_and_takes_an_array_for_its_shape(
+    digits, no_warnings, neighbours
+):
+    X, y = digits.matrix[:400], digits.targets[:400]
+    classifier = EigenfaceClassifier(
+        "eigenfaces", image_shape=np.array([8, 8]), n_neighbors=neighbours
+    )
+    assert cross_val_score(classifier, X, y == "3", scoring="roc_auc", cv=2).min() > 0.95
+    scores = classifier.fit(X[:200], y[:200]).decision_function(X[200:])
+    assert np.array_equal(classifier.classes_[scores.argmax(axis=1)], classifier.predict(X[200:]))

@@ -13,7 +13,7 @@ from eigenfaces.recognition.choice import choose
 from eigenfaces.recognition.features import Features
 from eigenfaces.recognition.methods import NESTED
 from eigenfaces.recognition.projections import require_components_left
-from eigenfaces.recognition.recipe import Recipe, as_recipe
+from eigenfaces.recognition.recipe import METHODS, Recipe, as_recipe
 from eigenfaces.recognition.recognizer import Recognizer, finished
 from eigenfaces.support.arrays import Array
 
@@ -37,6 +37,8 @@ def entrants_of(methods: Methods) -> list[Entrant]:
     else:
         is_many = isinstance(methods, list | tuple | np.ndarray) or hasattr(methods, "__next__")
         titled = [(None, method) for method in (methods if is_many else [methods])]  # type: ignore[misc, union-attr]
+    if isinstance(methods, np.ndarray) and methods.size and methods.flat[0] not in METHODS:
+        raise EigenfacesError("give labels together with their images: evaluate((images, labels)).")
     if not titled:
         raise EigenfacesError("give at least one method.")
     return [Entrant(_recipe(method), title) for title, method in titled]

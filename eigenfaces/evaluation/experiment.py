@@ -72,7 +72,7 @@ def evaluate(
         test_options: for reading `test`, where they differ from `options`.
 
     >>> evaluate("digits", {"plain": Recipe("eigenfaces", 30)}, "first:90")
-    Experiment(first:90: plain 95.9%)
+    Experiment(first:90: plain 96.3%)
     """
     entrants, options = entrants_of(methods), with_shape(options, shape)
     damages: Sequence[Damage | None] = parse_damages(degrade) if degrade else [None]

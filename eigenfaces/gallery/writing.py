@@ -48,7 +48,8 @@ def _save_all(
     def save(name: str) -> Path:
         return save_figure(plotters[name](), Path(out) / f"{name}.{format}")
 
-    tasks, paths = [*(partial(save, name) for name in plotters), *also], list[Path]()
+    tasks: list[Callable[[], Path]] = [*(partial(save, name) for name in plotters), *also]
+    paths = []
     for path in run_side_by_side(tasks):
         paths.append(path)
         progress("Drawing", len(paths), len(tasks))

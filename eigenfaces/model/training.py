@@ -157,7 +157,7 @@ def train(
     >>> from sklearn.datasets import load_digits
     >>> X, y = load_digits(return_X_y=True)
     >>> train((X[100:], y[100:]), "eigenfaces", n_components=30).predict(X[:5])
-    array([0, 1, 8, 3, 4])
+    array([0, 1, 2, 3, 4])
     """
     recipe, options, budget = as_recipe(method), with_shape(options, shape), budget_in_bytes(memory)
     is_sized = n_components is not None or variance is not None

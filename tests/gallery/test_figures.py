@@ -1,6 +1,8 @@
 from dataclasses import replace
+from itertools import pairwise
 
 import matplotlib
+import matplotlib.style
 import numpy as np
 import pytest
 from PIL import Image
@@ -95,3 +97,51 @@ def test_written_images_stay_in_their_folder_and_never_collide(tmp_path):
 def test_reconstructions_of_a_complete_model_show_some_loss():
     figure = gallery.plot_reconstructions(eigenfaces.fit("digits"), "digits")
     assert "k = 29" in [text.get_text() for text in figure.axes[0].texts]
+
+
+def test_a_morph_runs_between_labels_or_names(make_people):
+    people = make_people()
+    frames = gallery.morph(eigenfaces.fit(people), people, "p0-1", "image#14")
+    assert np.array_equal(frames[[0, -1]], people.pixels[[4, 14]])
+    with pytest.raises(eigenfaces.EigenfacesError, match="The labels are p0-0"):
+        gallery.morph(eigenfaces.fit(people), people, "nobody", 3)
+
+
+def test_the_user_s_matplotlib_settings_change_no_figure(make_people, tmp_path):
+    people = make_people()
+    model = eigenfaces.fit(people)
+
+    def drawn():
+        figures = gallery.plot_mean(model), gallery.plot_scatter(model, people)
+        return [gallery.save_figure(own, tmp_path / "figure.png").read_bytes() for own in figures]
+
+    plain = drawn()
+    with matplotlib.style.context(
+        ["dark_background", {"image.origin": "lower", "savefig.bbox": "tight"}]
+    ):
+        assert drawn() == plain
+
+
+def test_long_captions_do_not_overlap(make_people):
+    people = replace(
+        make_people(), names=tuple(f"WWW_MMM/{n}_WWWWWWWWWWWWWWW.png" for n in range(16))
+    )
+    figure = gallery.plot_extremes(eigenfaces.fit(people), people[:4], people[4:8], 3)
+    boxes = [text.get_window_extent() for text in figure.axes[0].texts if "WWW" in text.get_text()]
+    assert len(boxes) == 8
+    assert all(left.x1 < right.x0 for left, right in pairwise(boxes))
+
+
+def test_the_quality_at_a_single_k_shows_its_spread(make_people):
+    quality = eigenfaces.fit(make_people()).quality(make_people(), 2)
+    (bar,) = gallery.plot_quality(quality).axes[0].containers[0].lines[2][0].get_segments()
+    assert np.ptp(bar[:, 1]) == pytest.approx(2 * quality.psnr.std(ddof=1))
+
+
+def test_the_program_draws_the_same_on_several_processes(start, run, faces, tmp_path):
+    assert start("gallery", faces, "-k", 2, "--out", tmp_path / "a").wait() == 0
+    run("gallery", faces, "-k", 2, "--out", tmp_path / "b")
+    first, second = (
+        [path.read_bytes() for path in sorted((tmp_path / own).rglob("*.*"))] for own in "ab"
+    )
+    assert first == second != []

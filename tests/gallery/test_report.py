@@ -158,3 +158,75 @@ def test_a_large_set_is_sampled_and_the_page_says_so(tmp_path):
     noise = np.random.default_rng(0).integers(0, 256, (3500, 4, 4), np.uint8)
     text = write_report(eigenfaces.ImageSet.from_array(noise), tmp_path / "page.html").read_text()
     assert "holds a sample of 3,000" in text
+
+
+def place_of(page, people, index):
+    scores, box = (
+        eigenfaces.fit(people).project(people)[:, :2],
+        page.locator("#scatter").bounding_box(),
+    )
+    across, up = (scores[index] - scores.min(axis=0)) / np.ptp(scores, axis=0)
+    return {"x": 14 + across * (box["width"] - 28), "y": 14 + (1 - up) * (box["height"] - 28)}
+
+
+def test_on_a_phone_a_tap_shows_the_image_and_the_axes_are_not_cut(visit, report, people):
+    page = visit(report, viewport={"width": 390, "height": 800}, has_touch=True, is_mobile=True)
+    page.tap("#scatter", position=place_of(page, people, 8))
+    assert page.inner_text("#tip-text").startswith(people.labels[8])
+    assert page.is_visible("#tip-image")
+    page.keyboard.press("Escape")
+    assert page.is_hidden("#tip")
+    assert all(page.locator(axis).bounding_box()["width"] > 200 for axis in ("#x-axis", "#y-axis"))
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_one_class_can_be_singled_out(visit, report, people):
+    page = visit(report)
+    page.get_by_role("button", name=people.labels[0]).click()
+    page.hover("#scatter", position=place_of(page, people, 8))
+    assert page.is_hidden("#tip")
+    page.hover("#scatter", position=place_of(page, people, 2))
+    assert page.inner_text("#tip-text").startswith(people.labels[0])
+
+
+def test_forty_classes_have_forty_marks_and_every_mistake_is_there(visit, make_people, tmp_path):
+    people = make_people(40, 2)
+    page = visit(write_report(people, tmp_path / "page.html", 1, method="eigenfaces"))
+    marks = page.eval_on_selector_all("#classes canvas", "all => all.map(one => one.toDataURL())")
+    result = eigenfaces.evaluate(people, eigenfaces.Recipe("eigenfaces", 1), "first:1").best
+    assert len(set(marks)) == 40
+    assert page.inner_text(".score") == f"{result.accuracy:.1%}"
+    page.click("summary")
+    assert page.locator(".mistakes > div:visible").count() == result.total - result.correct > 12
+    assert "stops at 1 of up to 79" in page.inner_text("#rebuild")
+
+
+def test_swapping_changes_the_visitor_s_picture_in_place(
+    visit, report, people, tmp_path, write_images
+):
+    page = visit(report)
+    page.set_input_files("#upload", write_images(tmp_path, {"me.png": people.pixels[3]}) / "me.png")
+    page.wait_for_selector("text=me.png is projected")
+    page.check("#invert")
+    page.uncheck("#invert")
+    assert page.locator("#image option").all_inner_texts()[len(people) :] == ["me.png"]
+    assert np.array_equal(canvas(page, "original")[..., 0], people.pixels[3])
+
+
+def test_every_slider_has_a_name_and_moves_something(visit, digits, tmp_path):
+    page = visit(write_report(digits[:300], tmp_path / "page.html", method="pixels"))
+    mean = canvas(page, "sculpted")
+    page.locator("#sliders input").last.press("End")
+    assert np.abs(canvas(page, "sculpted") - mean).max() >= 4
+    page.get_by_role("button", name="Reset").click()
+    assert np.array_equal(canvas(page, "sculpted"), mean)
+    assert page.get_by_role("slider", name="number of components").count() == 1
+
+
+@pytest.mark.parametrize("pattern", ["{}.png", "word{}word.png"])
+def test_a_folder_with_no_labels_is_called_so(make_people, write_images, tmp_path, pattern):
+    names = (pattern.format(n) for n in range(16))
+    folder = write_images(tmp_path / "set", dict(zip(names, make_people().pixels, strict=True)))
+    text = write_report(folder, tmp_path / "page.html").read_text()
+    assert "with no labels" in text
+    assert "left out every third image." in text

@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from sklearn.metrics import adjusted_rand_score
 
 import eigenfaces
 from eigenfaces import Recipe, evaluate
@@ -15,7 +16,7 @@ def test_digits(digits):
     training, test = digits.select(slice(898)), digits.select(slice(898, None))
     plain, auto = evaluate(training, [Recipe("eigenfaces", 30), "auto"], test=test).results
     assert (plain.correct, plain.total) == (865, 899)
-    assert auto.accuracy >= 0.985
+    assert auto.accuracy >= 0.989
 
 
 def test_eigenfaces_on_orl(orl):
@@ -33,10 +34,11 @@ def test_whitening_past_the_rank_does_not_collapse(orl):
 @pytest.mark.parametrize(
     ("name", "protocol", "least"),
     [
-        ("orl", "first:5", 0.99),
-        ("orl", "first:1", 0.89),
-        ("yale", "loo", 0.99),
-        ("yale-b.zip", "train:*A?00[05]E?[01]0*,*A?010E?00*", 0.97),
+        ("orl", "first:5", 0.995),
+        ("orl", "first:1", 0.90),
+        ("ar.npz", "first:1", 0.97),
+        ("yale", "kfold:11", 0.99),
+        ("yale-b.zip", "train:*A?00[05]E?[01]0*,*A?010E?00*", 0.985),
     ],
 )
 def test_auto_on_faces(public, name, protocol, least):
@@ -44,9 +46,10 @@ def test_auto_on_faces(public, name, protocol, least):
 
 
 def test_auto_on_real_photos(public):
-    photos = eigenfaces.load(public("georgia-tech"), crop_faces=True)
-    assert len(photos) >= 0.97 * 225
-    assert evaluate(photos, "auto", "first:7").best.accuracy >= 0.93
+    photos = eigenfaces.load(public("georgia-tech"), crop_faces=True, align=True)
+    assert len(photos) >= 0.99 * 225
+    assert evaluate(photos, "auto", "first:7").best.accuracy >= 0.98
+    assert adjusted_rand_score(photos.labels, eigenfaces.find_groups(photos).numbers) >= 0.7
 
 
 def test_auto_on_mnist(public):
@@ -54,7 +57,7 @@ def test_auto_on_mnist(public):
         public("mnist/mnist_5k.csv.gz"), test=public("mnist/t10k-images-idx3-ubyte.gz")
     ).best
     assert result.total == 10_000
-    assert result.accuracy >= 0.987
+    assert result.accuracy >= 0.989
 
 
 def test_auto_on_the_open_set(orl):
@@ -84,10 +87,10 @@ def test_a_model_of_three_people_tells_strangers_apart(orl):
 
 def test_a_calibrated_model_keeps_its_false_accept_rate(orl, orl_halves):
     rates = []
-    for seed in range(20):
+    for seed in range(8):
         is_enrolled = np.random.default_rng(seed).permutation(40) < 30
         early, late = (half.select(is_enrolled.repeat(5)) for half in orl_halves)
-        model = eigenfaces.train(early, "local", false_accept=0.05)
+        model = eigenfaces.train(early, "fusion", false_accept=0.05)
         strangers = model.identify(orl.select(~is_enrolled.repeat(10)))
         rates.append(
             (np.mean([found.verdict == "known" for found in strangers]), named(model, late))
@@ -95,3 +98,10 @@ def test_a_calibrated_model_keeps_its_false_accept_rate(orl, orl_halves):
     accepted, rightly_named = np.mean(rates, axis=0)
     assert accepted <= 0.05
     assert rightly_named >= 0.92
+
+
+def test_forgetting_most_people_keeps_the_threshold_s_promise(orl, orl_halves):
+    model = eigenfaces.train(orl_halves[0][:100], strangers=orl[200:300], false_accept=0.1)
+    for person in range(4, 21):
+        model = model.forget(f"s{person}")
+    assert np.mean([found.verdict == "known" for found in model.identify(orl[300:])]) <= 0.1

@@ -53,3 +53,39 @@ def test_the_command_fills_the_white_of_a_mask(run, tmp_path, make_people, write
         "among the originals"
         in run(*arguments, tmp_path / "mask.png", "--out", tmp_path / "in", status=1).err
     )
+
+
+def test_damage_is_found_with_no_mask_and_sound_faces_are_left_alone(orl):
+    model, random = eigenfaces.fit(orl[np.arange(400) % 10 < 7], 100), np.random.default_rng(1)
+    sound = orl.pixels[8::10]
+    damaged = np.stack([sound] * 3)
+    for row, fill in enumerate((0, 255, random.integers(0, 256, (40, 40)))):
+        for image, top, left in zip(
+            damaged[row], *random.integers(0, (72, 52), (40, 2)).T, strict=True
+        ):
+            image[top : top + 40, left : left + 40] = fill
+    errors = [
+        np.square(model.restore(own, robust=True).pixels - sound) for own in (*damaged, sound)
+    ]
+    assert np.mean([10 * np.log10(255**2 / own.mean(axis=(1, 2))) for own in errors[:3]]) >= 24.5
+    assert errors[3].mean() < 255**2 / 10**3.8
+
+
+def test_the_masks_that_were_found_can_be_given_back_as_a_folder(
+    run, make_people, write_images, tmp_path
+):
+    people, damaged = make_people(), make_people().pixels[[0, 5, 9]]
+    damaged[0, 2:9, 2:9] = damaged[1, 12:20, 10:18] = 255
+    eigenfaces.save_model(eigenfaces.fit(people, 3), model := tmp_path / "model")
+    source = write_images(
+        tmp_path / "in", dict(zip(("a/1.png", "b/1.png", "b/2.png"), damaged, strict=True))
+    )
+    results = run("restore", model, source, "--robust", "--out", tmp_path / "1", "--json").json[
+        "results"
+    ]
+    run("restore", model, source, "--mask", tmp_path / "1/masks", "--out", tmp_path / "2")
+    assert [own["damaged_share"] > 0 for own in results] == [True, True, False]
+    assert (
+        np.abs(eigenfaces.load(tmp_path / "2").pixels - 1.0 * people.pixels[[0, 5, 9]]).max() < 30
+    )
+    assert (tmp_path / "1/b/1.png").read_bytes() == (tmp_path / "2/b/1.png").read_bytes()

@@ -1,0 +1,95 @@
+import sys
+
+import numpy as np
+import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import top_k_accuracy_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+
+from eigenfaces import EigenfacesError, evaluate
+
+
+class Spy(ClassifierMixin, BaseEstimator):
+    """Names the first class, and notes what it was fitted on."""
+
+    fits = []  # noqa: RUF012
+
+    def fit(self, X, y):
+        self.fits.append((hasattr(self, "first_"), X.shape, X.max(), y.dtype.kind))
+        self.first_ = y[0]
+        return self
+
+    def predict(self, X):
+        return np.full(len(X), self.first_)
+
+
+def test_the_published_pipelines_on_orl(orl):
+    methods = {
+        "mine": make_pipeline(PCA(40, svd_solver="full"), SVC(kernel="linear")),
+        "nearest": PCA(50, svd_solver="full"),
+        "theirs": "pixels",
+    }
+    results = evaluate(orl, methods, "first:5").results
+    assert [(own.name, own.correct) for own in results] == [
+        ("mine", 179),
+        ("nearest", 177),
+        ("theirs", 180),
+    ]
+
+
+def test_each_split_gives_a_fresh_clone_rows_on_the_source_s_scale(digits):
+    Spy.fits.clear()
+    experiment = evaluate(
+        (digits.pixels, digits.targets.astype(int)), Spy(), "random:5", repeats=3, open_set=1
+    )
+    assert Spy.fits == [(False, (45, 64), 16, "i")] * 3
+    assert (len(experiment.best.rank_accuracies), experiment.best.open_set) == (1, None)
+
+
+@pytest.mark.parametrize(
+    "method", [LogisticRegression(max_iter=500), GridSearchCV(SVC(), {"C": [1, 10]}, cv=2)]
+)
+def test_ranks_come_from_its_scores(digits, method):
+    # As text, these labels sort otherwise than they do naturally.
+    X, y = digits.matrix[:400] * 1.0, np.array([f"s{int(own) + 5}" for own in digits.labels[:400]])
+    result = evaluate((X[:100], y[:100]), method, test=(X[100:], y[100:])).best
+    scores = method.fit(X[:100], y[:100]).decision_function(X[100:])
+    assert result.accuracy == method.score(X[100:], y[100:])
+    assert result.rank_accuracies[2] == pytest.approx(top_k_accuracy_score(y[100:], scores, k=3))
+
+
+def test_its_exception_is_reported_as_its_own_with_the_split(digits):
+    with pytest.raises(
+        EigenfacesError, match="greedy failed in split 1 of first:2: ValueError"
+    ) as raised:
+        evaluate(digits, {"greedy": KNeighborsClassifier(99)}, "first:2")
+    assert type(raised.value.__cause__) is ValueError
+
+
+def test_the_command_imports_from_the_working_folder(run, faces, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "my_idea.py").write_text(
+        "from sklearn.svm import SVC\nready = SVC()\nnumber = 3\n"
+        "def made():\n    print('chatter')\n    return SVC(kernel='linear')\n"
+    )
+    arguments = ("evaluate", faces, "--protocol", "first:2", "--method")
+    results = run(*arguments, "my_idea:ready,my_idea:made,pixels", "--out", "out", "--json").json[
+        "results"
+    ]
+    assert [(own["method"], own["correct"]) for own in results] == [
+        ("my_idea:ready", 8),
+        ("my_idea:made", 8),
+        ("pixels", 8),
+    ]
+    for name, message in (
+        ("absent:x", "No module"),
+        ("my_idea:x", "no attribute"),
+        ("my_idea:number", "`fit`"),
+    ):
+        assert message in run(*arguments, name, status=1).err

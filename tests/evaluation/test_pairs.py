@@ -1,0 +1,126 @@
+import csv
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from sklearn.decomposition import PCA
+from sklearn.metrics import roc_auc_score
+from sklearn.svm import SVC
+
+from eigenfaces import EigenfacesError, EigenfacesWarning, evaluate_pairs
+from eigenfaces.evaluation.pairfiles import read_pairs
+
+
+def lfw_lines(people):
+    same = [f"p{n}\t1\t2" for n in people]
+    return same + [
+        f"p{n}\t1\tp{other}\t2" for n, other in zip(people, np.roll(people, 1), strict=True)
+    ]
+
+
+def write(path, *lines):
+    path.write_text("".join(f"{line}\n" for line in lines))
+    return path
+
+
+@pytest.fixture
+def photos(tmp_path, make_people, write_images):
+    """40 people of two noisy images, so that some pairs are told wrongly."""
+    noisy = make_people(40, 2).pixels + np.random.default_rng(0).normal(0, 110, (80, 24, 20))
+    names = (f"p{n // 2}/p{n // 2}_{n % 2 + 1:04}.jpg" for n in range(80))
+    return write_images(
+        tmp_path / "lfw", dict(zip(names, noisy.clip(0, 255).astype(np.uint8), strict=True))
+    )
+
+
+@pytest.fixture
+def files(tmp_path):
+    return (
+        write(tmp_path / "test.txt", 20, *lfw_lines(range(20, 40))),
+        write(tmp_path / "train.txt", 20, *lfw_lines(range(20))),
+    )
+
+
+def test_the_command_reports_what_its_own_pairs_add_up_to(run, photos, files, tmp_path):
+    arguments = ("--pairs", files[0], "--train-pairs", files[1], "--method", "pixels,fusion")
+    result = run("evaluate", photos, *arguments, "--out", tmp_path / "out", "--json").json[
+        "results"
+    ][0]
+    rows = list(csv.DictReader((tmp_path / "out/pair-results.csv").read_text().splitlines()))[:40]
+    is_same, (distances, limits) = (
+        np.arange(40) < 20,
+        np.array([(r["distance"], r["threshold"]) for r in rows], float).T,
+    )
+    is_right = (distances < limits) == is_same
+    assert 0.6 < result["accuracy"] == is_right.mean() < 1
+    assert result["standard_error"] == pytest.approx(is_right.std(ddof=1) / 40**0.5)
+    assert result["auc"] == pytest.approx(roc_auc_score(is_same, -distances))
+    assert {"roc.png", "worst-pairs.png", "results.tex"} < {
+        p.name for p in (tmp_path / "out").iterdir()
+    }
+
+
+def test_nothing_is_learned_from_the_test_pairs(photos, files, tmp_path):
+    methods, fewer = (
+        ["fusion", "eigenfaces", PCA(5)],
+        write(tmp_path / "few.txt", *lfw_lines(range(20, 23))[:4]),
+    )
+    whole, part = (
+        evaluate_pairs(photos, own, methods, train_pairs=files[1]) for own in (files[0], fewer)
+    )
+    for first, second in zip(whole.results, part.results, strict=True):
+        assert first.distances[:3] == pytest.approx(second.distances[:3], rel=1e-4)
+        assert first.thresholds[0] == pytest.approx(second.thresholds[0], rel=1e-4)
+
+
+def test_a_file_s_own_folds_are_each_tested_in_turn(photos, tmp_path):
+    lines = [line for start in range(0, 40, 10) for line in lfw_lines(range(start, start + 10))]
+    result = evaluate_pairs(photos, write(tmp_path / "pairs.txt", "4\t10", *lines), "pixels").best
+    by_fold = result.is_right.reshape(4, 20).mean(axis=1)
+    assert len(set(result.thresholds)) > 1
+    assert result.standard_error == pytest.approx(by_fold.std(ddof=1) / 2)
+
+
+def test_a_plain_table_gives_what_the_lfw_file_does(photos, files, tmp_path):
+    pairs = read_pairs(files[0], None)
+    rows = (
+        f"{a};{b};{'Same' if same else 'different'}"
+        for (a, b), same in zip(pairs.names, pairs.is_same, strict=True)
+    )
+    table = write(tmp_path / "pairs.csv", "first;second;same", *rows)
+    first, second = (evaluate_pairs(photos, own, "pixels").best for own in (files[0], table))
+    assert (len(first.fold_accuracies), first.summary()) == (10, second.summary())
+
+
+def test_a_missing_photo_is_an_error_before_any_is_read(photos, files, monkeypatch):
+    (photos / "p25/p25_0002.jpg").unlink()
+    monkeypatch.setattr("eigenfaces.data.readers.decode", pytest.fail)
+    with pytest.raises(EigenfacesError, match=r"p25_0002\.jpg \(line 7\)"):
+        evaluate_pairs(photos, files[0], train_pairs=files[1])
+
+
+def test_a_photo_that_gives_no_face_counts_against_the_score(photos, files):
+    (photos / "p25/p25_0002.jpg").write_bytes(b"")
+    with pytest.warns(EigenfacesWarning, match="skipped 1 file"):
+        result = evaluate_pairs(photos, files[0], "pixels", train_pairs=files[1]).best
+    assert (result.summary()["misses"], result.summary()["total"]) == (2, 40)
+    assert not result.is_right[[5, 26]].any()
+
+
+def test_a_classifier_has_no_distance(photos, files):
+    with pytest.raises(EigenfacesError, match="gives no distance"):
+        evaluate_pairs(photos, files[0], SVC())
+
+
+@pytest.mark.filterwarnings("ignore::eigenfaces.EigenfacesWarning")
+@pytest.mark.parametrize(
+    "text", ["2\t1\na\t1\t2\na\t1\tb\t1\nb\t1\t2\nb\t2\ta\t2\n", "a.png,b.png,1\nc.png,d.png,0\n"]
+)
+def test_a_damaged_list_gives_pairs_or_a_clear_error(tmp_path, damaged_copies, text):
+    read = []
+    for data in damaged_copies(text.encode(), 300):
+        (tmp_path / "pairs").write_bytes(data)
+        with suppress(EigenfacesError):
+            read.append(read_pairs(tmp_path / "pairs", None))
+    assert read
+    assert all(len(pairs.names) == len(pairs.is_same) >= 2 for pairs in read)

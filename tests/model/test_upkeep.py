@@ -1,0 +1,96 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import eigenfaces
+from eigenfaces import EigenfacesError, EigenfacesWarning, LoadOptions, train
+
+
+@pytest.mark.parametrize("method", ["fusion", "eigenfaces", "local", "strokes"])
+def test_a_photo_that_is_there_already_is_skipped_or_under_another_name_refused(
+    make_people, method
+):
+    people = make_people()
+    model = train(people[1:], method)
+    with pytest.warns(EigenfacesWarning, match="skipped 2 images already enrolled"):
+        assert model.enroll(people[[0, 0, 1]]).recognizer.names[15:] == ("image#0",)
+    with pytest.raises(EigenfacesError, match="the same photo is there as 'p0-1'"):
+        model.enroll(people[4], "someone else")
+
+
+def test_enrolling_gives_what_training_on_everyone_does(make_people):
+    people, probes = make_people(6), make_people(6, seed=1)
+    later, whole = train(people[:8], "fusion").enroll(people[8:]), train(people, "fusion")
+    first, second = (own.recognizer.match(own.recognizer.embed(probes)) for own in (later, whole))
+    assert first.distances == pytest.approx(second.distances, abs=1e-3)
+
+
+def test_one_reference_is_listed_forgotten_and_a_label_renamed(run, faces, tmp_path):
+    run("train", faces, "--method", "pixels", "--out", model := tmp_path / "m")
+    run("forget", model, "--image", "p0-1/5.png")
+    run("rename", model, "p0-1", "Ada")
+    listed = run("info", model, "--references", "--json").json["references"]
+    assert [own["name"] for own in listed if own["label"] == "Ada"] == [
+        "p0-1/4.png",
+        "p0-1/6.png",
+        "p0-1/7.png",
+    ]
+    assert b"p0-1/5.png" not in model.read_bytes()
+    assert "Ada (nearest)" in run("identify", model, faces / "p0-1/5.png").out
+    assert "enrolled already" in run("rename", model, "Ada", "p0-2", status=1).err
+    assert "no reference is called" in run("forget", model, "--image", "x.png", status=1).err
+    assert "say what to forget" in run("forget", model, status=1).err
+
+
+def test_a_name_that_two_people_have_needs_the_label(make_people):
+    model = train(replace(make_people(), names=("1.png", "2.png", "3.png", "4.png") * 4), "pixels")
+    with pytest.raises(EigenfacesError, match="Give the label too"):
+        model.forget(image="1.png")
+    assert model.forget("p0-2", "1.png").summary()["classes"] == {
+        "p0-0": 4,
+        "p0-1": 4,
+        "p0-2": 3,
+        "p0-3": 4,
+    }
+
+
+def test_identify_gives_the_distance_from_face_space(make_people):
+    model, probe = train(make_people(), "pixels", 2), make_people(seed=1)[0]
+    centred = probe.matrix[0] - make_people().matrix.mean(axis=0)
+    expected = np.sqrt(centred @ centred - np.sum((model.space.components @ centred) ** 2))
+    assert model.identify(probe)[0].face_space_distance == pytest.approx(expected)
+
+
+@pytest.mark.filterwarnings("ignore::eigenfaces.EigenfacesWarning")
+def test_strangers_are_read_with_the_reading_options(make_people, tmp_path):
+    for name, people in (("a", make_people()), ("b", make_people(30, 1, seed=1))):
+        np.savez(tmp_path / name, mine=people.matrix, other=people.matrix, labels=people.labels)
+    options = LoadOptions(variable="mine", shape="20x24")
+    model = train(tmp_path / "a.npz", "pixels", strangers=tmp_path / "b.npz", options=options)
+    assert model.threshold.impostors == 30
+
+
+def test_pixels_too_many_to_hold_give_the_same_model(faces, monkeypatch):
+    held = train(faces, "fusion")
+    monkeypatch.setattr("eigenfaces.model.training._MOST_PIXEL_BYTES_HELD", 1000)
+    streamed = train(faces, "fusion")
+    assert np.array_equal(streamed.recognizer.references, held.recognizer.references)
+    assert np.allclose(streamed.space.components, held.space.components)
+
+
+def test_the_default_model_of_orl_is_small(orl, tmp_path):
+    eigenfaces.save_model(train(orl), tmp_path / "model")
+    assert (tmp_path / "model").stat().st_size < 40e6
+
+
+def test_threads_are_used_where_blas_cannot_be_seen(monkeypatch):
+    from eigenfaces.support import parallel
+
+    monkeypatch.setattr(parallel._blas(), "lib_controllers", [])
+    monkeypatch.setattr("os.cpu_count", lambda: 6)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    assert (
+        parallel.thread_count(),
+        parallel.map_threads(lambda _: parallel.thread_count(), [0, 1]),
+    ) == (6, [1, 1])
