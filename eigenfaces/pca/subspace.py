@@ -48,10 +48,12 @@ class Subspace:
 
     @property
     def n_components(self) -> int:
+        """k, the number of components."""
         return len(self.components)
 
     @property
     def n_features(self) -> int:
+        """d, the number of values in a sample."""
         return len(self.mean)
 
     @property

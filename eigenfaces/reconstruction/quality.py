@@ -62,6 +62,7 @@ class Quality:
 
     @cached_property
     def psnr(self) -> Matrix:
+        """In dB, for each image and number of components, in the shape of `mse`."""
         return metrics.psnr(self.mse, self.data_range)
 
     def by_case(self) -> dict[str, Array]:

@@ -28,6 +28,7 @@ class TableAnalysis:
 
     @property
     def names(self) -> list[str]:
+        """The k components' names: `PC1`, `PC2` and so on."""
         return [f"PC{number + 1}" for number in range(self.space.n_components)]
 
     @property
