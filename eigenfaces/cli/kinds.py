@@ -19,12 +19,12 @@ _STARTS = {
     # A figure; or a bare image, which has no tags and is packed as few other programs pack.
     ".png": rb"\x89PNG.{29}....(tEXtSoftware\0Matplotlib|IDAT.[\x40-\x7f])",
     # No tags, and the table of one quality.
-    ".jpg": rb"\xff\xd8\xff\xe0.{16}\xff\xdb\0C\0\3\2\2\2\2\2\3\2",
+    ".jpg": rb"\xff\xd8\xff\xe0.{16}\xff\xdb\0C\0\x03\x02{5}\x03\x02",
     ".gif": rb"GIF89a.*NETSCAPE2\.0",
     ".svg": rb"<\?xml.*Matplotlib",
     ".pdf": rb"%PDF-1\.4\n%\xac\xdc \xab\xba",
     ".html": rb"\s*<!doctype html>.*: eigenfaces report</title>",
-    ".npy": rb"\x93NUMPY\1\0..\{'descr': '<f8'.{35}\(\d+, \d+\)",
+    ".npy": rb"\x93NUMPY\x01\0..\{'descr': '<f8'.{35}\(\d+, \d+\)",
     ".csv": b"|".join(_CSV_HEADERS),
     ".json": rb'\{\n  "(settings|protocol|images)": ',
     ".md": rb"\| (method|paired sign test|) \|",

@@ -10,6 +10,7 @@ from typer.main import get_command
 
 import eigenfaces
 from eigenfaces.cli.app import app
+from eigenfaces.cli.kinds import KINDS, may_replace
 from eigenfaces.cli.outputs import OUTPUTS
 from eigenfaces.support.files import file_stem
 
@@ -163,3 +164,18 @@ def test_names_that_windows_keeps_for_devices_are_avoided():
         "COM1_",
         "auxiliary",
     ]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_note_is_of_no_kind_that_a_command_writes(kind, tmp_path):
+    (tmp_path / "note").write_text("my own")
+    assert not may_replace(tmp_path / "note", kind)
+
+
+def test_annotated_jpegs_are_replaced_and_a_users_own_are_not(run, home):
+    Image.open("faces/p0-0/0.png").save("probe.jpg")
+    for _ in range(2):
+        run("identify", "m", "probe.jpg", "--out", "named")
+    (written,) = (home / "named").iterdir()
+    Image.open("probe.jpg").save(written)
+    assert "--force" in run("identify", "m", "probe.jpg", "--out", "named", status=1).err
