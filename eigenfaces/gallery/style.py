@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
+from PIL import Image, PngImagePlugin
 
 from eigenfaces.errors import require_choice, warn
 from eigenfaces.gallery.settings import PRINT, own_settings
@@ -40,11 +41,7 @@ DIVERGING, SEQUENTIAL = "RdBu_r", "magma"
 INK, FAINT = "#222222", "#666666"
 DPI = 200
 # With no date, a figure always gives the same bytes.
-_SAVING: dict[str, dict[str, Any]] = {
-    "png": {"pil_kwargs": {"compress_level": 1, "compress_type": zlib.Z_RLE}},
-    "svg": {"metadata": {"Date": None}},
-    "pdf": {"metadata": {"CreationDate": None}},
-}
+_UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 class Picture(Figure):
@@ -159,8 +156,24 @@ def save_figure(figure: Figure, path: PathLike) -> Path:
         _one_glyph_warning(),
         own_settings(),
     ):
-        figure.savefig(file, format=suffix, dpi=DPI, **_SAVING[suffix])
+        if suffix == "png":
+            _save_png(figure, file)
+        else:
+            figure.savefig(file, format=suffix, dpi=DPI, metadata=_UNDATED[suffix])
     return Path(path)
+
+
+def _save_png(figure: Figure, file: IO[bytes]) -> None:
+    """Packing takes a third of a gallery's time, so an opaque figure gets no alpha plane."""
+    drawn, tags = io.BytesIO(), PngImagePlugin.PngInfo()
+    figure.savefig(drawn, format="tiff", dpi=DPI)
+    picture: Image.Image = Image.open(drawn)
+    if figure.patch.get_facecolor()[-1] == 1:
+        picture = picture.convert("RGB")
+    tags.add_text("Software", "Matplotlib")
+    picture.save(
+        file, "png", pnginfo=tags, dpi=(DPI, DPI), compress_level=1, compress_type=zlib.Z_RLE
+    )
 
 
 @contextmanager
