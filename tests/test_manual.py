@@ -15,6 +15,7 @@ from eigenfaces.cli.app import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "datasets/README.md"]
+WITH_EXAMPLES = ("tutorial", "python", "scale", "paper", "discovery")
 
 
 def test_the_command_reference_has_every_option():
@@ -40,9 +41,7 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.release
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/tutorial.md", "docs/python.md", "docs/scale.md"]
-)
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in WITH_EXAMPLES)])
 def test_the_examples_run(page, run, public, write_images, tmp_path, monkeypatch):
     (tmp_path / "datasets").mkdir()
     (tmp_path / "datasets/orl").symlink_to(public("orl"))

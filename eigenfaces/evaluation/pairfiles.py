@@ -1,5 +1,6 @@
 """Lists of pairs: LFW's own files, or a table of two names and whether they show one person."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -97,24 +98,37 @@ def _table(path: Path, encoding: str | None) -> Pairs:
         (line, cells if len(cells) > 1 else cells[0].split())
         for line, cells in read_rows(path, encoding)
     ]
+    width = max(len(rows[-1][1]) if rows else 0, 3)
+    table = [cells + [""] * (width - len(cells)) for _, cells in rows]
+    answer_at, first_at, second_at = _columns(table, width)
+    has_files = any(_names_a_file(cells[first_at]) for cells in table)
     lines, names, answers = list[int](), [], []
-    for line, cells in rows:
-        answer = _ANSWERS.get(cells[-1].casefold()) if len(cells) == 3 else None
-        # A header's last cell may well be `same`, but its first is no file's name.
-        is_header = (
-            not lines and line == rows[0][0] and (answer is None or _is_unlike(cells, rows[-1][1]))
-        )
-        if answer is None and not is_header:
+    for (line, _), cells in zip(rows, table, strict=True):
+        answer = _ANSWERS.get(cells[answer_at].casefold())
+        if has_files:
+            # A header's last cell may well be `same`, but its first is no file's name.
+            is_heading = not (_names_a_file(cells[first_at]) and cells[second_at])
+        else:
+            is_heading = answer is None and line == rows[0][0]
+        if is_heading and not lines:
+            continue
+        if answer is None or not (cells[first_at] and cells[second_at]):
             raise EigenfacesError(f"line {line} of {path} is not two names and same or different.")
-        if not is_header:
-            lines.append(line)
-            names.append((cells[0], cells[1]))
-            answers.append(answer)
+        lines.append(line)
+        names.append((cells[first_at], cells[second_at]))
+        answers.append(answer)
     return Pairs(path, lines, names, np.array(answers, bool))
 
 
-def _is_unlike(first: list[str], last: list[str]) -> bool:
-    def is_a_name(cell: str) -> bool:
-        return bool(IMAGE_SUFFIX.search(cell)) or "/" in cell or "#" in cell
+def _columns(table: list[list[str]], width: int) -> list[int]:
+    """Of the answers and of the two names, by what they hold."""
+    columns = [[cells[at] for cells in table] for at in range(width)]
+    answers = [sum(cell.casefold() in _ANSWERS for cell in column) for column in columns]
+    answer_at = max(reversed(range(width)), key=answers.__getitem__)
+    others = [at for at in range(width) if at != answer_at]
+    others.sort(key=lambda at: not _names_a_file(columns[at][-1] if table else ""))
+    return [answer_at, *others[:2]]
 
-    return is_a_name(last[0]) and not is_a_name(first[0])
+
+def _names_a_file(cell: str) -> bool:
+    return bool(IMAGE_SUFFIX.search(cell) or re.search(r"\w/\w|\w#\d", cell))

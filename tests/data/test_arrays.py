@@ -273,3 +273,9 @@ def test_labels_that_look_alike_stay_apart_with_a_warning(tmp_path, twin):
 
 def test_a_set_of_letters_may_have_both_cases(tmp_path, no_warnings):
     assert load(_labelled_rows(tmp_path / "a.csv", "aAbB")).labels == tuple("aAbB")
+
+
+def test_an_empty_last_column_does_not_turn_the_labels_into_pixels(tmp_path):
+    (tmp_path / "a.csv").write_text("label,p1,p2,p3,p4\n0,5,6,7,\n1,8,9,3,\n")
+    with pytest.raises(EigenfacesError, match="its header has 5"):
+        load(tmp_path / "a.csv")

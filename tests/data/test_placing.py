@@ -182,3 +182,13 @@ def test_all_six_faces_of_a_tiled_photo_are_found(public):
     assert sorted((own.y // 480, own.x // 640) for own in faces.placements) == list(
         np.ndindex(2, 3)
     )
+
+
+def test_the_columns_of_pupils_may_come_in_any_order(tmp_path, write_images):
+    write_images(tmp_path / "f", {"a.png": astronaut()[:200, 120:320]})
+    (tmp_path / "plain.csv").write_text("a.png,80,100,125,105\n")
+    (tmp_path / "mixed.csv").write_text(
+        "left_eye_x,right_eye_y,name,left_eye_y,right_eye_x\n80,105,a.png,100,125\n"
+    )
+    plain, mixed = (load(tmp_path / "f", eyes=tmp_path / f"{n}.csv") for n in ("plain", "mixed"))
+    assert np.array_equal(plain.pixels, mixed.pixels)

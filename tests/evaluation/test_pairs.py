@@ -124,3 +124,24 @@ def test_a_damaged_list_gives_pairs_or_a_clear_error(tmp_path, damaged_copies, t
             read.append(read_pairs(tmp_path / "pairs", None))
     assert read
     assert all(len(pairs.names) == len(pairs.is_same) >= 2 for pairs in read)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My pairs\n\nfirst,second,same\na.png,b.png,same\na.png,c.png,different\n",
+        "same,first,second\n1,a.png,b.png\n0,a.png,c.png\n",
+        "id,first,second,same,note\n0,a.png,b.png,yes,ok\n1,a.png,c.png,no,ok\n",
+    ],
+)
+def test_a_table_may_have_titles_and_its_columns_in_any_order(tmp_path, text):
+    (tmp_path / "pairs.csv").write_text(text)
+    pairs = read_pairs(tmp_path / "pairs.csv", None)
+    assert pairs.names == [("a.png", "b.png"), ("a.png", "c.png")]
+    assert pairs.is_same.tolist() == [True, False]
+
+
+def test_a_first_pair_with_no_answer_is_not_taken_for_a_header(tmp_path):
+    (tmp_path / "pairs.csv").write_text("a.png,b.png,smae\na.png,b.png,1\na.png,c.png,0\n")
+    with pytest.raises(EigenfacesError, match="line 1 "):
+        read_pairs(tmp_path / "pairs.csv", None)

@@ -9,6 +9,7 @@ from eigenfaces.data.faces.placement import Placement
 from eigenfaces.data.lookup import NameLookup
 from eigenfaces.data.preparation import Size, size_text
 from eigenfaces.data.text.delimited import Row, read_rows
+from eigenfaces.data.text.headings import name_columns
 from eigenfaces.data.text.numbers import is_missing, plain_number
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.support.files import PathLike, write_csv
@@ -76,7 +77,10 @@ def _columns(first_row: list[str]) -> list[int]:
     xs, ys = ([at for at in among if axis in words[at]] for axis in "xy")
     if len(xs) < 2 or len(ys) < 2:
         return list(range(len(HEADER)))
-    return [next(at for at, cell in enumerate(first_row) if cell), xs[0], ys[0], xs[1], ys[1]]
+    xs, ys = (sorted(own[:2], key=words.__getitem__) for own in (xs, ys))
+    others = [at for at, cell in enumerate(first_row) if cell and at not in xs + ys]
+    name_at = next((at for at in name_columns(first_row) if at in others), min(others, default=0))
+    return [name_at, xs[0], ys[0], xs[1], ys[1]]
 
 
 def _around(left: complex, right: complex, photo: Size) -> Placement:

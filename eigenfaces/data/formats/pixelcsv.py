@@ -153,6 +153,11 @@ def _header_and_first_row(path: Path, rows: Iterator[Row]) -> tuple[list[str] | 
             len(counting) > 8 and counting[:-1] == list(range(len(counting) - 1)) and header is None
         )
         if 2 * len(counting) > len(cells) and not is_header:
+            if header and len(header) > len(cells) and label_column(header) is not None:
+                raise EigenfacesError(
+                    f"line {line} of {path} has {counted(len(cells), 'cell')}, and its header has "
+                    f"{len(header):,}. Complete or remove the last column."
+                )
             return (header if header and len(header) == len(cells) else None), [(line, cells)]
         header = cells if len(cells) > 2 else None
     raise EigenfacesError(
