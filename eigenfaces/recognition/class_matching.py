@@ -98,7 +98,7 @@ class Collaborative(_WholeClasses):
 
     def class_distances(self, points: Array, nearest: Matrix) -> Matrix:
         references, inverse = self._dictionary
-        probes = unit_rows(points)
+        probes = self._atoms(points)
         duals = probes @ inverse
         # A class at the opposite end rebuilds the probe as well, so nearness breaks the tie.
         nearest *= _TIE_BREAK / (nearest.max(axis=1, keepdims=True) + 1e-300)
@@ -108,9 +108,16 @@ class Collaborative(_WholeClasses):
             nearest[:, index] += missed / np.maximum(np.linalg.norm(weights, axis=1), 1e-12)
         return nearest
 
+    def _atoms(self, points: Array) -> Matrix:
+        if len(self.members) == 2:
+            # Two classes lie opposite about their mean, and rebuild each other unless lifted.
+            height = np.linalg.norm(self.references[:, 0], axis=1).mean()
+            points = np.column_stack([points, np.full(len(points), height)])
+        return unit_rows(points)
+
     @cached_property
     def _dictionary(self) -> tuple[Matrix, Matrix]:
-        references = unit_rows(self.references[:, 0])
+        references = self._atoms(self.references[:, 0])
         ridge = _COLLABORATION_RIDGE_PER_IMAGE * len(references) * np.eye(references.shape[1])
         return references, np.linalg.inv(references.T @ references + ridge)
 

@@ -71,6 +71,7 @@ class Quality:
         return {case: indices for case, indices in found.items() if len(indices)}
 
     def by_class(self) -> dict[str, Array]:
+        """The indices of each label's images."""
         classes, places = classes_of(self.labels or ())
         return dict(zip(classes, members_of(places), strict=False))
 
