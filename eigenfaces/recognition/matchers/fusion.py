@@ -1,190 +1,226 @@
-"""The matcher of `fusion`, built on the cosine that `whitening` defines.
+"""The matcher of `fusion`: a cosine whitened in each band of each face map, and summed over them.
 
-It learns from the references alone, whenever they change. So enrolling someone gives what training
-with them would have, and forgetting them leaves no trace here.
+A description has a left half and a mirrored right half. In one band, a face x has two parts:
+
+    s = left + right - mean     symmetric: the same in the mirror image
+    a = left - right            antisymmetric: its sign changes in the mirror image
+
+Each part has a scatter matrix S, of how one person's images vary, and its regularised inverse
+P = ridge * inv(S + ridge * I), the precision. The band's inner product, and the cosine, are
+
+    <x, y> = s_x' P_s s_y + 0.7 * a_x' P_a a_y
+    cos(x, y) = sum over the bands of weight * <x, y> / sqrt(<x, x> <y, y>)
 """
 
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces.data.labels.classes import rank_in_class
-from eigenfaces.recognition.descriptors.face_maps import BANDS, MAPS
-from eigenfaces.recognition.matchers.nearest import DISTANCES_AT_ONCE
-from eigenfaces.recognition.matchers.whitening import ANTISYMMETRIC, SYMMETRIC, WhitenedCosine
-from eigenfaces.recognition.matchers.whole_classes import WholeClasses
-from eigenfaces.support.arrays import Array, Indices, Matrix, Vector, spans
+from eigenfaces.recognition.descriptors.face_maps import BANDS, MAP_OF_BAND, MAPS
+from eigenfaces.recognition.matchers.mirrored import (
+    ANTISYMMETRIC,
+    SYMMETRIC,
+    Factors,
+    MirroredCosines,
+    parts_of,
+)
+from eigenfaces.support.arrays import Array, Indices, Matrix, Vector
+from eigenfaces.support.parallel import map_threads
 
-_MOST_LEARNED_FROM = 3000
-# A sample shows how a class varies only if it may hold several of its images.
-_LEAST_OF_A_CLASS = 6
-# Until about this many repeat photos are known, how people differ stands in for how one varies.
-_ENOUGH_REPEATS = 10
-# As float32 factors, a face takes eight times the memory of its description.
-_FACES_AT_ONCE = 256
-# In float32, a face's cosine with itself may miss 1 by this much.
-_ROUNDING = 1e-5
-
-
-class _Sample(NamedTuple):
-    """The rows of some references, sorted by class, and their classes, numbered anew from 0."""
-
-    rows: Indices
-    classes: Indices
+# Of a band's total variance, up to `_RIDGE_IMAGES` images. Beyond, it grows with the count's root.
+_RIDGE = 0.05
+_RIDGE_IMAGES = 200
+# Added to variances, so that blank images do not divide by zero. One step of a uint8, squared.
+_LEAST_VARIANCE = 1
+_LEAST_RELIABILITY = 0.02
+# The antisymmetric part holds more of pose and light, and less of who it is.
+_ANTISYMMETRIC_WEIGHT = 0.7
 
 
-class _Norms(NamedTuple):
-    """What turns products with the references into cosines.
+class _Band(NamedTuple):
+    """What is learned about one band of d values.
 
     Attributes:
-        reference_scales: (n, bands), each reference's `Factors.scales`.
-        class_lengths: (c,), the whitened length of the sum of each class's scaled references.
+        mean: (d,), of the symmetric part.
+        precisions: for each part, the function that multiplies (n, d) rows by its P.
+        within_variance, total_variance: among one person's images and among all, summed over d.
     """
 
-    reference_scales: Matrix
-    class_lengths: Vector
+    mean: Vector
+    precisions: list[Callable[[Matrix], Matrix]]
+    within_variance: float
+    total_variance: float
 
 
-class Fusion(WholeClasses):
-    """Points are the uint8 descriptions of `describe_faces`, and are compared by whitened cosines.
+@dataclass(frozen=True)
+class WhitenedCosine:
+    """The bands, their `weights`, which sum to 1, and the (m,) `mean` of the symmetric part."""
 
-    There are two such cosines: one for a probe and the enrolled classes, and one for two images.
-    Either is taken with the probe or with its mirror image, whichever gives more.
-    """
+    bands: list[_Band]
+    weights: Vector
+    mean: Vector
 
-    learns_from_references = True
+    @classmethod
+    def learn(
+        cls,
+        descriptions: Array,
+        classes: Indices,
+        *,
+        between_weight: float,
+        map_weights: Sequence[float],
+    ) -> "WhitenedCosine":
+        """From (n, 2m) descriptions, sorted by their (n,) classes, which are numbered from 0.
 
-    def between(self, points: Array, others: Array) -> Matrix:
-        """1 - cosine, from each of p descriptions to each of n others, as (p, n)."""
-        cosine = self._verification_cosine
-        distances = np.empty((len(points), len(others)))
-        primal = cosine.factors(others).primal
-        for span in spans(len(points), _FACES_AT_ONCE):
-            terms = cosine.factors(points[span]).dual @ primal.swapaxes(1, 2)
-            distances[span] = _cosine_distances(terms)
-        return distances
+            S = within-class scatter + between_weight * scatter of the class means
 
-    def paired(self, points: Array, others: Array) -> Vector:
-        """1 - cosine, from each of p descriptions to the other in the same row, as (p,)."""
-        cosine = self._verification_cosine
-        distances = np.empty(len(points))
-        for span in spans(len(points), _FACES_AT_ONCE):
-            dual = cosine.factors(points[span]).dual
-            primal = cosine.factors(others[span]).primal
-            terms = np.einsum("pij,pij->pi", dual, primal)
-            distances[span] = _cosine_distances(terms)
-        return distances
-
-    def nearest_of_each_class(self, points: Array) -> tuple[Matrix, Indices]:
-        """The (p, c) distances from p probes to c classes, and each class's nearest reference.
-
-            distance = min(1 - cos(probe, class mean), 1 - cos(probe, nearest reference)^2)
-
-        The mean is that of the class's references once each band is scaled as in the cosine. It
-        averages away what is particular to one photo, but it would put even a copy of a reference
-        at some distance. The second term puts that at 0. Squaring leaves a cosine near 1 nearly
-        as it is, and shrinks that of a chance likeness. A cosine of 0 or less does not count.
+        `map_weights` has a weight for each of `MAPS`.
         """
-        norms = self._norms
-        reference_count = len(self.classes)
-        shape = (len(points), len(norms.class_lengths))
-        distances = np.empty(shape)
-        nearest_references = np.empty(shape, np.intp)
-        # Each batch of probes prepares every reference again, so these batches are larger.
-        probes_at_once = min(2 * _FACES_AT_ONCE, 2 * DISTANCES_AT_ONCE // reference_count)
-        for span in spans(len(points), probes_at_once):
-            terms = self._terms_with_references(points[span])
-            to_nearest, rows = self.least_of_each_class(_cosine_distances(terms))
-            nearest_cosine = 1 - to_nearest
-            to_copy = np.where(nearest_cosine > 0, 1 - nearest_cosine**2, np.inf)
-            to_mean = _cosine_distances(self._terms_with_class_means(terms))
-            distances[span] = np.minimum(to_mean, to_copy)
-            nearest_references[span] = rows
-        return distances, nearest_references
 
-    def _terms_with_references(self, points: Array) -> Array:
-        """(2, p, n): the two terms of each probe's cosine with each reference."""
-        cosine = self._identification_cosine
-        scales = self._norms.reference_scales
-        dual = cosine.factors(points).dual
-        terms = np.empty((2, len(points), len(self.classes)), np.float32)
-        for span in spans(len(self.classes), _FACES_AT_ONCE):
-            primal = cosine.primal(self.references[span, 0], scales[span])
-            terms[..., span] = dual @ primal.swapaxes(1, 2)
-        return terms
+        def learn_band(index: int) -> _Band:
+            band = BANDS[index]
+            if map_weights[MAP_OF_BAND[index]] == 0:
+                mean = np.zeros(band.stop - band.start, np.float32)
+                return _Band(mean, precisions=[], within_variance=0, total_variance=0)
+            return _learn_band(parts_of(descriptions, band), classes, between_weight)
 
-    def _terms_with_class_means(self, terms: Array) -> Array:
-        """From the (2, p, n) terms with the references, the (2, p, c) ones with the class means."""
-        order, class_starts = self.by_class
-        # The product with a sum is the sum of the products, so no mean has to be stored.
-        with_class_sums = np.add.reduceat(terms[..., order], class_starts, axis=2)
-        return np.asarray(with_class_sums / self._norms.class_lengths)
+        # The last bands are the longest. If they start first, the threads finish together.
+        last_first = range(len(BANDS))[::-1]
+        bands = map_threads(learn_band, last_first)[::-1]
+        mean = np.concatenate([band.mean for band in bands])
+        return cls(bands, _band_weights(bands, map_weights), mean)
 
-    @cached_property
-    def _norms(self) -> _Norms:
-        """A class's squared length is (sum of its primal factors) . (sum of its dual factors)."""
-        order, class_starts = self.by_class
-        scales = np.empty((len(order), len(BANDS)), np.float32)
-        squared_lengths = np.empty(len(class_starts))
-        # The sums of the last batch's last class, which may go on in the next batch.
-        unfinished: dict[int, Array] = {}
-        for span in spans(len(order), _FACES_AT_ONCE):
-            rows = order[span]
-            factors = self._identification_cosine.factors(self.references[rows, 0])
-            scales[rows] = factors.scales
-            batch_classes = np.unique(self.classes[rows])
-            membership = (batch_classes[:, None] == self.classes[rows]).astype(np.float32)
-            # (primal and dual, 2 parts, classes, m)
-            sums = np.stack([membership @ factors.primal, membership @ factors.dual])
-            sums[:, :, 0] += unfinished.get(batch_classes[0], 0)
-            unfinished = {batch_classes[-1]: sums[:, :, -1]}
-            primal_sums, dual_sums = sums
-            squared_lengths[batch_classes] = np.einsum("pij,pij->i", primal_sums, dual_sums)
-        # References that all equal the mean sum to nothing.
-        return _Norms(scales, np.sqrt(np.maximum(squared_lengths, 1e-12)))
+    def factors(self, descriptions: Array) -> Factors:
+        """Prepare (n, 2m) descriptions, so that their cosines are plain dot products."""
+        primal = self._centred_parts(descriptions)
+        dual = np.zeros_like(primal)
+        scales = np.zeros((len(descriptions), len(BANDS)), np.float32)
+        for index in np.flatnonzero(self.weights):
+            band = BANDS[index]
+            for part, times_precision in enumerate(self.bands[index].precisions):
+                dual[part, :, band] = times_precision(primal[part, :, band])
+            squared_lengths = np.einsum("pij,pij->i", primal[..., band], dual[..., band])
+            # A band that equals the mean has no length, and rounding may leave it below zero.
+            squared_lengths = np.maximum(squared_lengths, 1e-6)
+            scales[:, index] = np.sqrt(self.weights[index] / squared_lengths)
+        _scale_bands(primal, scales)
+        _scale_bands(dual, scales)
+        return Factors(primal, dual, scales)
 
-    @cached_property
-    def _identification_cosine(self) -> WhitenedCosine:
-        """Whitening the class means too damps what people share, and leaves what is distinctive."""
-        sample = self._sample
+    def primal(self, descriptions: Array, scales: Matrix) -> Array:
+        """`factors(descriptions).primal`, at little cost because its `scales` are known."""
+        primal = self._centred_parts(descriptions)
+        _scale_bands(primal, scales)
+        return primal
+
+    def _centred_parts(self, descriptions: Array) -> Array:
+        parts = parts_of(descriptions)
+        parts[SYMMETRIC] -= self.mean
+        # Both faces of a product bring a root of the weight.
+        parts[ANTISYMMETRIC] *= np.float32(_ANTISYMMETRIC_WEIGHT**0.5)
+        return parts
+
+
+class Fusion(MirroredCosines):
+    """Points are the descriptions of `describe_faces`."""
+
+    def learn_cosine(
+        self, descriptions: Array, classes: Indices, between_weight: float, is_for_pairs: bool
+    ) -> WhitenedCosine:
+        weights = [
+            face_map.verification_weight if is_for_pairs else face_map.identification_weight
+            for face_map in MAPS
+        ]
         return WhitenedCosine.learn(
-            self.references[sample.rows, 0],
-            sample.classes,
-            between_weight=1.0,
-            map_weights=[face_map.identification_weight for face_map in MAPS],
+            descriptions, classes, between_weight=between_weight, map_weights=weights
         )
 
-    @cached_property
-    def _verification_cosine(self) -> WhitenedCosine:
-        """Strangers differ as the enrolled do, so those differences are damped only at need."""
-        sample = self._sample
-        class_count = sample.classes[-1] + 1
-        repeat_photos = len(sample.rows) - class_count
-        return WhitenedCosine.learn(
-            self.references[sample.rows, 0],
-            sample.classes,
-            between_weight=_ENOUGH_REPEATS / (_ENOUGH_REPEATS + repeat_photos),
-            map_weights=[face_map.verification_weight for face_map in MAPS],
-        )
 
-    @cached_property
-    def _sample(self) -> _Sample:
-        """The references to learn from: all, or the first few of each of the largest classes."""
-        sizes = np.bincount(self.classes)
-        largest_first = np.lexsort((self.classes, -sizes[self.classes]))
-        chosen = largest_first
-        if len(chosen) > _MOST_LEARNED_FROM:
-            quota = max(_LEAST_OF_A_CLASS, _MOST_LEARNED_FROM // len(sizes))
-            is_within_quota = rank_in_class(self.classes[largest_first]) < quota
-            chosen = largest_first[is_within_quota][:_MOST_LEARNED_FROM]
-        starts_a_class = np.diff(self.classes[chosen], prepend=-1) != 0
-        renumbered = np.cumsum(starts_a_class) - 1
-        return _Sample(chosen, renumbered)
+def _scale_bands(parts: Array, scales: Matrix) -> None:
+    """Multiply (2, n, m) parts by (n, bands) scales, in place."""
+    for band, scale in zip(BANDS, scales.T, strict=True):
+        parts[..., band] *= scale[:, None]
 
 
-def _cosine_distances(terms: Array) -> Array:
-    """1 - cosine, from its (2, ...) terms, for the nearer of the face and its mirror image."""
-    # A mirror changes the antisymmetric term's sign, so the better of the two adds its magnitude.
-    distances = 1 - terms[SYMMETRIC] - np.abs(terms[ANTISYMMETRIC])
-    return np.where(distances < _ROUNDING, 0, distances)
+def _band_weights(bands: list[_Band], map_weights: Sequence[float]) -> Vector:
+    """Each band's weight. A map counts for more on a set where it varies little within a person.
+
+        reliability = 1 - within-class variance / total variance
+
+    A map's bands share map weight * reliability^2 equally, and all are scaled to sum to 1.
+    """
+    within = np.bincount(MAP_OF_BAND, [band.within_variance for band in bands])
+    total = np.bincount(MAP_OF_BAND, [band.total_variance for band in bands])
+    reliability = 1 - (within + _LEAST_VARIANCE) / (total + _LEAST_VARIANCE)
+    reliability = np.maximum(reliability, _LEAST_RELIABILITY)
+    band_counts = [face_map.bands for face_map in MAPS]
+    weights = (reliability**2 * map_weights / band_counts)[MAP_OF_BAND]
+    return np.asarray(weights / weights.sum())
+
+
+def _learn_band(parts: Array, classes: Indices, between_weight: float) -> _Band:
+    """Learn from one band's (2, n, d) parts, sorted by class. To save memory, it overwrites them.
+
+    S = sum of (x - class mean)(x - class mean)' + between_weight * sum of (class mean)(class mean)'
+    """
+    count = len(classes)
+    sizes = np.bincount(classes)
+    if len(sizes) > 1:
+        mean = parts[SYMMETRIC].mean(axis=0)
+    else:
+        # A lone person's mean face would take away all that there is to know them by.
+        mean = np.full_like(parts[SYMMETRIC, 0], parts[SYMMETRIC].mean())
+    parts[SYMMETRIC] -= mean
+
+    squares = np.einsum("pij,pij->pi", parts, parts).astype(np.float64)
+    symmetric_variance = squares[SYMMETRIC].sum() / max(1, count - 1)
+    # Over faces and their mirror images this part's mean is 0, so it costs no degree of freedom.
+    antisymmetric_variance = squares[ANTISYMMETRIC].mean()
+    total_variance = symmetric_variance + antisymmetric_variance
+
+    class_starts = np.cumsum(sizes) - sizes
+    class_means = np.add.reduceat(parts, class_starts, axis=1)
+    class_means /= sizes[:, None].astype(np.float32)
+    deviations = parts
+    deviations -= class_means[:, classes]
+
+    # For someone with one image, its mirror is the only evidence of how they vary. The two lie at
+    # +a and -a from their mean, which gives 2 |a|^2 with one degree of freedom.
+    is_alone = sizes[classes] == 1
+    within_squares = float(np.einsum("pij,pij->i", deviations, deviations).sum())
+    mirror_squares = 2 * squares[ANTISYMMETRIC, is_alone].sum()
+    degrees_of_freedom = count - len(sizes) + is_alone.sum()
+    within_variance = (within_squares + mirror_squares) / degrees_of_freedom
+
+    # A class's deviations sum to 0. So adding sqrt(between_weight / size) of its mean to each adds
+    # exactly the second term of S to their scatter, with no more rows.
+    mean_shares = np.sqrt(between_weight / sizes, dtype=np.float32)
+    deviations += (class_means * mean_shares[:, None])[:, classes]
+
+    growth = max(1, count / _RIDGE_IMAGES) ** 0.5
+    ridge = float(_RIDGE * growth * total_variance + _LEAST_VARIANCE)
+    precisions = [_precision(part, ridge) for part in deviations]
+    return _Band(mean, precisions, within_variance, total_variance)
+
+
+def _precision(deviations: Matrix, ridge: float) -> Callable[[Matrix], Matrix]:
+    """For (n, d) deviations D, the function that multiplies rows by P.
+
+        P = ridge * inv(D'D + ridge * I) = I - D' inv(DD' + ridge * I) D
+
+    The first form inverts a (d, d) matrix and the second, Woodbury's, an (n, n) one. The smaller
+    is used.
+    """
+    count, length = deviations.shape
+    if count < length:
+        inverse = _ridged_inverse(deviations @ deviations.T, ridge)
+        return lambda rows: rows - (rows @ deviations.T) @ inverse @ deviations
+    inverse = _ridged_inverse(deviations.T @ deviations, ridge)
+    return lambda rows: rows @ inverse * ridge
+
+
+def _ridged_inverse(matrix: Matrix, ridge: float) -> Matrix:
+    """inv(matrix + ridge * I). It overwrites the matrix."""
+    matrix[np.diag_indices_from(matrix)] += ridge
+    return np.linalg.inv(matrix)
