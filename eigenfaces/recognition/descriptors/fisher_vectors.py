@@ -1,0 +1,119 @@
+"""The descriptor of `fisher-vectors`: how a face's patches depart from the usual ones.
+
+Each patch counts towards the kind of patch that it is most like, and its place is only a small
+part of that likeness. So a feature that has moved is still compared with its counterpart.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenfaces.recognition.descriptors.mixture import Mixture
+from eigenfaces.recognition.descriptors.patches import PATCH_LENGTH, half_patches, patch_places
+from eigenfaces.support.arrays import Array, Matrix, Vector
+from eigenfaces.support.parallel import map_threads
+
+_PARTS = 64
+_COMPONENTS = 60
+# A patch's scores, and its x and y.
+_DIMENSIONS = _COMPONENTS + 2
+# Of x and y. Features move across as a head turns. With x this small, the mixture's least variance
+# keeps each part a tenth of the face wide at least.
+_PLACE_SCALES = np.array([[0.1], [1.0]], np.float32)
+_MOST_IMAGES_LEARNED_FROM = 100
+_MOST_PATCHES_LEARNED_FROM = 40_000
+_MOST_PATCHES_OF_AN_IMAGE = 1000
+# A byte holds four times the values' root mean square, to either side of its middle.
+_MIDDLE_LEVEL, _LEVELS_PER_RMS = 128, 32
+_TINY = 1e-12
+
+_SHAPES = {
+    "mean": (PATCH_LENGTH,),
+    "axes": (_COMPONENTS, PATCH_LENGTH),
+    "weights": (_PARTS,),
+    "means": (_PARTS, _DIMENSIONS),
+    "variances": (_PARTS, _DIMENSIONS),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class PatchVocabulary:
+    """The patches' `mean` and principal `axes`, and the `mixture` of their scores and places."""
+
+    mean: Vector
+    axes: Matrix
+    mixture: Mixture
+
+    @classmethod
+    def learn(cls, image_at: Callable[[int], Array], count: int) -> "PatchVocabulary":
+        patches, places = _sample_of_patches(image_at, count)
+        mean = patches.mean(axis=1)
+        # Blank images have no variation, and any axes serve for them.
+        _, eigenvectors = np.linalg.eigh(np.cov(patches))
+        axes = np.ascontiguousarray(eigenvectors.T[::-1][:_COMPONENTS], np.float32)
+        points = _points(patches, places, mean, axes)
+        return cls(mean, axes, Mixture.fit(points.T, _PARTS))
+
+    def arrays(self) -> dict[str, Array]:
+        mixture = {name: getattr(self.mixture, name) for name in ("weights", "means", "variances")}
+        return {"mean": self.mean, "axes": self.axes, **mixture}
+
+    @classmethod
+    def of_arrays(cls, arrays: Mapping[str, Array]) -> "PatchVocabulary":
+        shapes = {name: array.shape for name, array in arrays.items()}
+        if shapes != _SHAPES or min(arrays["weights"].min(), arrays["variances"].min()) <= 0:
+            raise ValueError("a wrong vocabulary of patches")
+        mixture = Mixture(arrays["weights"], arrays["means"], arrays["variances"])
+        return cls(arrays["mean"], arrays["axes"], mixture)
+
+
+def fisher_vectors(images: Array, vocabulary: PatchVocabulary) -> Array:
+    """(n, h, w) grey images on the 0-1 scale as (n, 2m) uint8 descriptions.
+
+    The first m values are the Fisher vector of the face's left half, and the rest that of its
+    mirrored right half. So the mirror image's description has the halves swapped.
+    """
+    descriptions = np.empty((len(images), 2, _PARTS * 2 * _DIMENSIONS), np.uint8)
+    for halves, image in zip(descriptions, images, strict=True):
+        for half, patches in zip(halves, half_patches(image), strict=True):
+            points = _points(patches, patch_places(), vocabulary.mean, vocabulary.axes)
+            half[:] = _as_levels(vocabulary.mixture.fisher_vector(points))
+    return descriptions.reshape(len(images), -1)
+
+
+def _points(patches: Matrix, places: Matrix, mean: Vector, axes: Matrix) -> Matrix:
+    """(128, p) patches at (2, p) places, as the (d, p) points that the mixture is of."""
+    scores = axes @ patches
+    scores -= (axes @ mean)[:, None]
+    return np.vstack([scores, _PLACE_SCALES * places])
+
+
+def _as_levels(gradients: Array) -> Vector:
+    """A (k, 2, d) Fisher vector, evened out and rounded to the levels of a byte.
+
+    A pattern that repeats, such as stripes on a shirt, would outweigh the rest. So each value is
+    replaced by its signed root, and each part's length by its root.
+    """
+    roots = np.sign(gradients) * np.sqrt(np.abs(gradients))
+    part_lengths = np.linalg.norm(roots, axis=(1, 2), keepdims=True)
+    values = (roots / np.sqrt(part_lengths + _TINY)).ravel()
+    root_mean_square = np.sqrt(np.mean(values**2)) + _TINY
+    levels: Vector = np.rint(_MIDDLE_LEVEL + _LEVELS_PER_RMS / root_mean_square * values)
+    return levels.clip(0, 255)
+
+
+def _sample_of_patches(image_at: Callable[[int], Array], count: int) -> tuple[Matrix, Matrix]:
+    """(128, n) patches and their (2, n) places, from both halves of evenly spaced images."""
+    chosen = np.unique(np.linspace(0, count - 1, _MOST_IMAGES_LEARNED_FROM).round().astype(int))
+    per_image = min(_MOST_PATCHES_OF_AN_IMAGE, math.ceil(_MOST_PATCHES_LEARNED_FROM / len(chosen)))
+    places = np.tile(patch_places(), 2)
+
+    def sampled(index: int) -> Matrix:
+        columns = np.random.default_rng(index).permutation(places.shape[1])[:per_image]
+        patches = np.hstack(list(half_patches(image_at(index))))
+        return np.vstack([patches[:, columns], places[:, columns]])
+
+    sample = np.hstack(map_threads(sampled, chosen.tolist()))
+    return sample[:PATCH_LENGTH], sample[PATCH_LENGTH:]
