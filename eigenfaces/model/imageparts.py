@@ -81,6 +81,9 @@ def image_parts(model: Model) -> Parts:
         if (encoder := recognizer.embedding.encoder) is not None:
             manifest["format"] = FORMAT
             arrays |= under("encoder", encoder.arrays())
+        if recognizer.vocabulary is not None:
+            manifest["format"] = FORMAT
+            arrays |= under("vocabulary", recognizer.vocabulary.arrays())
     if model.appearance is not None:
         manifest["format"] = FORMAT
         manifest["appearance"], more = appearance_parts(model.appearance)
@@ -154,6 +157,8 @@ def _recognizer(
     recipe = Recipe(**saved["recipe"])
     kind = recipe.steps.encoder
     encoder = None if kind is None else kind.of_arrays(within("encoder", arrays))
+    learned = recipe.steps.vocabulary
+    vocabulary = None if learned is None else learned.of_arrays(within("vocabulary", arrays))
     steps = {name: arrays.get(f"embedding/{name}") for name in _EMBEDDING_ARRAYS}
     embedding = Embedding(**steps, encoder=encoder)
     labels, names = tuple(saved["labels"]), tuple(saved["names"])
@@ -162,7 +167,15 @@ def _recognizer(
     hashes = saved.get("fingerprints")
     hashes = hashes and tuple(None if one is None else int(one, 16) for one in hashes)
     recognizer = Recognizer(
-        recipe, embedding, arrays["references"], labels, names, label_type, preparation, hashes
+        recipe,
+        embedding,
+        arrays["references"],
+        labels,
+        names,
+        label_type,
+        preparation,
+        hashes,
+        vocabulary,
     )
     # Running one blank image through shows whether every step's shape fits the next.
     blank = ImageSet(

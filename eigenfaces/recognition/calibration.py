@@ -95,6 +95,7 @@ def calibrate_on_training(
         )
     aim = _Aim.in_folds(false_accept, people, len(training))
     aim.check()
+    training = training.sharing_vocabulary()
 
     def trials() -> Iterator[_Trial]:
         for fold, (is_enrolled, is_impostor) in enumerate(_folds(training.classes)):
@@ -130,7 +131,8 @@ def calibrate_on_references(recognizer: Recognizer, old: Threshold) -> Threshold
     """As `calibrate_on_training`, with no photos. None where the references cannot stand in.
 
     An embedding that was learned has seen them, so to it they are no strangers. Nor can they
-    stand in for the user's own strangers, who may be photographed in other ways.
+    stand in for the user's own strangers, who may be photographed in other ways. A vocabulary has
+    seen them too, but holds too little of any one person to matter.
     """
     if recognizer.recipe.steps.learns_embedding or not old.is_set_on_enrolled:
         return None

@@ -1,12 +1,13 @@
 """A set's features, computed once for each descriptor."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.ondisk import ImagesOnDisk
-from eigenfaces.recognition.descriptors.descriptor import Descriptor
+from eigenfaces.recognition.descriptors.descriptor import Descriptor, Vocabulary
 from eigenfaces.support.arrays import Array, Indices, spans
 from eigenfaces.support.parallel import map_threads
 from eigenfaces.support.progress import Progress
@@ -22,7 +23,8 @@ _NOT_KEPT = -1
 class _KeptRows:
     """One descriptor's features of as many images as fit, in the order that they came."""
 
-    def __init__(self, image_count: int, example: Array) -> None:
+    def __init__(self, descriptor: Descriptor, image_count: int, example: Array) -> None:
+        self.descriptor = descriptor
         # Memory is taken only as the rows are filled.
         room = min(image_count, _MOST_BYTES_PER_DESCRIPTOR // example.nbytes)
         self.rows = np.empty((room, len(example)), example.dtype)
@@ -38,18 +40,38 @@ class _KeptRows:
 
 
 class FeatureCache:
-    """Descriptors learn nothing, so every split of an experiment may share these."""
+    """Every split of an experiment may share these, as a descriptor is all that decides them.
+
+    A vocabulary serves one split, so only the latest of its kind and its features are kept.
+    """
 
     def __init__(self, images: ImageSet | ImagesOnDisk) -> None:
         self._images = images
         self._kept: dict[Descriptor, _KeptRows] = {}
+        self._vocabularies: dict[Descriptor, tuple[Indices, Vocabulary]] = {}
+
+    def vocabulary(
+        self, kind: type[Vocabulary], descriptor: Descriptor, teachers: Indices
+    ) -> Vocabulary:
+        """What a descriptor learns from the images at `teachers`."""
+
+        def image_at(at: int) -> Array:
+            image = self._images.select(teachers[at : at + 1])
+            levels: Array = descriptor.levels(image.pixels, image.value_range)[0]
+            return levels
+
+        latest = self._vocabularies.get(descriptor)
+        if latest is None or not np.array_equal(latest[0], teachers):
+            latest = self._vocabularies[descriptor] = teachers, kind.learn(image_at, len(teachers))
+        return latest[1]
 
     def features(self, descriptor: Descriptor, indices: Indices, progress: Progress) -> Array:
         """(n, m) features of the images at n indices."""
-        if descriptor not in self._kept:
+        key = replace(descriptor, vocabulary=None)
+        if key not in self._kept or self._kept[key].descriptor != descriptor:
             example = self._described(descriptor, indices[:1])[0]
-            self._kept[descriptor] = _KeptRows(len(self._images), example)
-        kept = self._kept[descriptor]
+            self._kept[key] = _KeptRows(descriptor, len(self._images), example)
+        kept = self._kept[key]
         places = kept.row_of_image[indices]
         is_kept = places != _NOT_KEPT
         if is_kept.all():

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from eigenfaces.recognition.descriptors.binary_patterns import binary_patterns
+from eigenfaces.recognition.descriptors.descriptor import Vocabulary
 from eigenfaces.recognition.descriptors.face_maps import describe_faces
+from eigenfaces.recognition.descriptors.fisher_vectors import PatchVocabulary, fisher_vectors
 from eigenfaces.recognition.descriptors.local import local
 from eigenfaces.recognition.descriptors.strokes import strokes
 from eigenfaces.recognition.embeddings import projections
@@ -15,6 +17,7 @@ from eigenfaces.recognition.embeddings.embedding import Encoder, Learned
 from eigenfaces.recognition.embeddings.shape_free import Unwarping, shape_free
 from eigenfaces.recognition.embeddings.training import principal_scores, unchanged
 from eigenfaces.recognition.matchers.distances import DISTANCES
+from eigenfaces.recognition.matchers.fisher import FisherCosines
 from eigenfaces.recognition.matchers.fusion import Fusion
 from eigenfaces.recognition.matchers.nearest import Nearest, NearestByColumns
 from eigenfaces.recognition.matchers.whole_classes import (
@@ -34,8 +37,9 @@ class Method:
     A step's keyword-only parameters are settings of the method, and name fields of `Recipe`.
 
     Attributes:
-        descriptor: from (n, h, w) grey images on the 0-1 scale to (n, m) features. It learns
-            nothing. None takes the pixels.
+        descriptor: from (n, h, w) grey images on the 0-1 scale to (n, m) features. None takes
+            the pixels.
+        vocabulary: the class of what the descriptor learns without labels, if it learns.
         embedding: learns, from a `Training`, the way from features to points. None keeps the
             features as they are, in their own type.
         encoder: the class of the embedding's encoder, if it has one, for a model file to read.
@@ -52,6 +56,7 @@ class Method:
     """
 
     descriptor: Callable[..., Array] | None = None
+    vocabulary: type[Vocabulary] | None = None
     embedding: Callable[..., Learned] | None = None
     encoder: type[Encoder] | None = None
     matcher: type[Nearest] = Nearest
@@ -172,6 +177,13 @@ METHODS = {
         components=150,
         is_nested=True,
         reads_pixel_layout=True,
+    ),
+    # Simonyan, Parkhi, Vedaldi and Zisserman, 2013
+    "fisher-vectors": Method(
+        descriptor=fisher_vectors,
+        vocabulary=PatchVocabulary,
+        matcher=FisherCosines,
+        distance="cosine",
     ),
 }
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from eigenfaces.errors import EigenfacesError, require_choice
 from eigenfaces.recognition import methods
-from eigenfaces.recognition.descriptors.descriptor import Descriptor
+from eigenfaces.recognition.descriptors.descriptor import Descriptor, Vocabulary
 from eigenfaces.recognition.descriptors.lighting import LIGHTING
 from eigenfaces.recognition.matchers.distances import DISTANCES as DISTANCES
 from eigenfaces.recognition.methods import Method, keywords_of, methods_with
@@ -139,10 +139,10 @@ def values_of(recipe: Recipe, names: Collection[str]) -> dict[str, Any]:
     return {name: implied.get(name, getattr(recipe, name)) for name in names}
 
 
-def descriptor_of(recipe: Recipe) -> Descriptor:
+def descriptor_of(recipe: Recipe, vocabulary: Vocabulary | None = None) -> Descriptor:
     describe = recipe.steps.descriptor
     settings = values_of(recipe, keywords_of(describe))
-    return Descriptor(describe, tuple(settings.items()), recipe.lighting)
+    return Descriptor(describe, tuple(settings.items()), recipe.lighting, vocabulary=vocabulary)
 
 
 def as_recipe(method: str | Recipe) -> Recipe:

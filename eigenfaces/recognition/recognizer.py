@@ -15,6 +15,7 @@ from eigenfaces.data.naming import label_text
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.errors import EigenfacesError, counted, some_of
 from eigenfaces.pca.subspace import Subspace
+from eigenfaces.recognition.descriptors.descriptor import Descriptor, Vocabulary
 from eigenfaces.recognition.embeddings.embedding import Embedding, Learned
 from eigenfaces.recognition.embeddings.training import Training
 from eigenfaces.recognition.matchers.distances import DISTANCES
@@ -37,6 +38,7 @@ class Recognizer:
         label_type: the NumPy type of labels that were given in Python as other than text.
         preparation: of the training images. Any others are brought to it.
         fingerprints: of each enrolled image's pixels, where they are known, to tell a repeat by.
+        vocabulary: what the descriptor learned, if it learns.
 
     >>> digits = eigenfaces.load("digits")
     >>> recognizer = Recognizer.fit(digits[:900], Recipe("eigenfaces", 30))
@@ -52,6 +54,7 @@ class Recognizer:
     label_type: str | None = None
     preparation: Preparation | None = None
     fingerprints: tuple[int | None, ...] | None = None
+    vocabulary: Vocabulary | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "references", read_only(self.references))
@@ -72,18 +75,22 @@ class Recognizer:
         if recipe.method == "auto":
             raise EigenfacesError("name a method here. `train` chooses one by itself.")
         labels = images.labels
-        embedding, count = _learned(images, recipe, space)
+        kind = recipe.steps.vocabulary
+        vocabulary = None if kind is None else images.vocabulary(kind, descriptor_of(recipe))
+        descriptor = descriptor_of(recipe, vocabulary)
+        embedding, count = _learned(images, recipe, descriptor, space)
         if recipe.components or "components" in recipe.steps.matcher.settings:
             # The data may have fewer than were asked for.
             recipe = replace(recipe, components=count)
         return cls(
             recipe,
             embedding,
-            references=_embedded(images, recipe, embedding, recipe.views),
+            references=_embedded(images, recipe, descriptor, embedding, recipe.views),
             labels=labels,
             names=images.names,
             label_type=images.images.label_type,
             preparation=images.images.preparation,
+            vocabulary=vocabulary,
         )
 
     @cached_property
@@ -105,7 +112,11 @@ class Recognizer:
     def embed(self, probes: Loadable | Selection) -> Matrix:
         """The probes as (m, k) points among the references."""
         images = _selection(probes, self.preparation)
-        return _embedded(images, self.recipe, self.embedding, 1)[:, 0]
+        return self._points(images, views=1)[:, 0]
+
+    def _points(self, images: Selection, views: int) -> Matrix:
+        descriptor = descriptor_of(self.recipe, self.vocabulary)
+        return _embedded(images, self.recipe, descriptor, self.embedding, views)
 
     def match(self, points: Matrix) -> Matches:
         """For (m, k) points: the (m, c) `distances`, nearest `references` and `ranking`."""
@@ -136,7 +147,7 @@ class Recognizer:
     def enroll(self, images: Loadable | Selection) -> "Recognizer":
         """A recogniser that has these labelled images as references too."""
         more = _selection(images, self.preparation)
-        points = _embedded(more, self.recipe, self.embedding, self.recipe.views)
+        points = self._points(more, self.recipe.views)
         known = self.fingerprints or (None,) * len(self.labels)
         return replace(
             self,
@@ -186,13 +197,15 @@ def _selection(images: Loadable | Selection, preparation: Preparation | None) ->
     return Selection.of(load_with(images, None, preparation))
 
 
-def _learned(images: Selection, recipe: Recipe, pixel_space: Subspace | None) -> Learned:
+def _learned(
+    images: Selection, recipe: Recipe, descriptor: Descriptor, pixel_space: Subspace | None
+) -> Learned:
     learn = recipe.steps.embedding
     if learn is None:
         return Learned(Embedding())
     training = Training(
         images,
-        descriptor_of(recipe),
+        descriptor,
         components=recipe.components or recipe.steps.components or 0,
         are_components_asked_for=recipe.components is not None,
         pixel_space=pixel_space,
@@ -205,9 +218,10 @@ def finished(points: Matrix, recipe: Recipe) -> Matrix:
     return unit_rows(points) if DISTANCES[recipe.metric].wants_unit_length else points
 
 
-def _embedded(images: Selection, recipe: Recipe, embedding: Embedding, views: int) -> Matrix:
+def _embedded(
+    images: Selection, recipe: Recipe, descriptor: Descriptor, embedding: Embedding, views: int
+) -> Matrix:
     """The images as (n, views, k) points."""
-    descriptor = descriptor_of(recipe)
     points, done = np.empty((0, 0)), 0
     for batch in images.batches("Embedding images"):
         rows = batch.features(descriptor, views)

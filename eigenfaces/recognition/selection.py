@@ -9,7 +9,7 @@ import numpy as np
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.labels.classes import classes_of
 from eigenfaces.data.ondisk import ImagesOnDisk
-from eigenfaces.recognition.descriptors.descriptor import Descriptor
+from eigenfaces.recognition.descriptors.descriptor import Descriptor, Vocabulary
 from eigenfaces.recognition.feature_cache import IMAGES_PER_BATCH, FeatureCache
 from eigenfaces.support.arrays import Array, Indices, spans
 from eigenfaces.support.progress import Progress, silent
@@ -17,13 +17,17 @@ from eigenfaces.support.progress import Progress, silent
 
 @dataclass(frozen=True)
 class Selection:
-    """The `images` at `indices`. Selecting copies no pixels, and shares the set's `cache`."""
+    """The `images` at `indices`. Selecting copies no pixels, and shares the set's `cache`.
+
+    A vocabulary is learned from the images at `teachers`, or else from these themselves.
+    """
 
     images: ImageSet | ImagesOnDisk
     indices: Indices
     cache: FeatureCache
     progress: Progress = silent
     other_labels: tuple[str, ...] | None = None
+    teachers: Indices | None = None
 
     @classmethod
     def of(cls, images: ImageSet | ImagesOnDisk, progress: Progress = silent) -> "Selection":
@@ -40,6 +44,19 @@ class Selection:
     def relabelled(self, labels: tuple[str, ...]) -> "Selection":
         """The same under other labels. An image that is there twice may then have two."""
         return replace(self, other_labels=labels)
+
+    def sharing_vocabulary(self) -> "Selection":
+        """The same training images, whose parts all use the vocabulary of the whole.
+
+        It knows no labels, so folds within the training images need not each learn their own.
+        """
+        return self if self.teachers is not None else replace(self, teachers=self.indices)
+
+    def vocabulary(self, kind: type[Vocabulary], descriptor: Descriptor) -> Vocabulary:
+        """What a descriptor learns from these training images."""
+        self.progress("Learning a vocabulary", 0, 1)
+        teachers = self.indices if self.teachers is None else self.teachers
+        return self.cache.vocabulary(kind, descriptor, teachers)
 
     def batches(self, stage: str) -> Iterator["Selection"]:
         """The images a few hundred at a time, under the set's own labels."""

@@ -123,6 +123,8 @@ def _learn(
             f"{_LEAST_OF_EACH_KIND} of different people, besides those that are tested."
         )
 
+    selection = replace(selection, teachers=np.unique(pairs))
+
     def fitted(method: TitledMethod, same: Indices) -> Fitted:
         # Each pair is a class of its own: that two pairs share a person is not to be known.
         labels = tuple(str(at // 2) for at in range(same.size))

@@ -1,7 +1,8 @@
 """A descriptor: everything that decides an image's features, as one frozen value."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -11,6 +12,23 @@ from eigenfaces.recognition.descriptors.lighting import LIGHTING
 from eigenfaces.support.arrays import Array, flattened
 
 
+class Vocabulary(Protocol):
+    """What a descriptor learns from training images, without their labels.
+
+    A model file holds its arrays. It equals only itself, as part of a key in a cache.
+    """
+
+    @classmethod
+    def learn(cls, image_at: Callable[[int], Array], count: int) -> Self:
+        """From any of `count` images, each given on request in (h, w) grey on the 0-1 scale."""
+
+    def arrays(self) -> dict[str, Array]: ...
+
+    @classmethod
+    def of_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        """Raises ValueError if they do not fit together."""
+
+
 @dataclass(frozen=True)
 class Descriptor:
     """Equal descriptors give equal features, so a descriptor is its own key in a cache.
@@ -18,15 +36,17 @@ class Descriptor:
     Attributes:
         describe: from (n, h, w) grey images on the 0-1 scale to (n, m) features. None takes the
             pixels themselves.
-        settings: the names and values of its keywords. It is given nothing else.
+        settings: the names and values of its keywords.
         lighting: how the light is evened out first, as a name in `LIGHTING`.
         is_mirrored: each image is flipped from left to right first.
+        vocabulary: if it learns one, that is its second argument. It is given nothing else.
     """
 
     describe: Callable[..., Array] | None = None
     settings: tuple[tuple[str, Hashable], ...] = ()
     lighting: str = "none"
     is_mirrored: bool = False
+    vocabulary: Vocabulary | None = None
 
     @property
     def takes_raw_pixels(self) -> bool:
@@ -43,10 +63,15 @@ class Descriptor:
             pixels = np.flip(pixels, axis=2)
         if self.takes_raw_pixels:
             return flattened(pixels)
+        levels = self.levels(pixels, value_range)
+        if self.describe is None:
+            return flattened(levels)
+        learned = [] if self.vocabulary is None else [self.vocabulary]
+        return self.describe(levels, *learned, **dict(self.settings))
+
+    def levels(self, pixels: Array, value_range: ValueRange) -> Array:
+        """The images as `describe` is given them."""
         levels = rescaled(pixels, value_range, (0.0, 1.0)).astype(np.float32)
         if levels.ndim == 4:
             levels = grey(levels)
-        levels = LIGHTING[self.lighting](levels)
-        if self.describe is None:
-            return flattened(levels)
-        return self.describe(levels, **dict(self.settings))
+        return LIGHTING[self.lighting](levels)
