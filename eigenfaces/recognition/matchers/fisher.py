@@ -25,7 +25,6 @@ from eigenfaces.recognition.matchers.mirrored import (
     parts_of,
 )
 from eigenfaces.support.arrays import Array, Indices, Matrix, Vector
-from eigenfaces.support.parallel import map_threads
 
 # Both are shares of the references' mean squared length.
 _RIDGE = 0.05
@@ -58,12 +57,11 @@ class FisherCosines(MirroredCosines):
             mean = parts[SYMMETRIC].mean()
         parts[SYMMETRIC] -= mean
         mean_square = float(np.einsum("pij,pij->pi", parts, parts).sum(axis=0).mean())
-
-        def middle(part: Matrix) -> Matrix:
-            gram = part @ part.T
-            return _middle(gram, classes, between_weight, rest, mean_square + _LEAST_SQUARE)
-
-        return _Cosine(mean, parts, map_threads(middle, list(parts)), rest)
+        mean_square += _LEAST_SQUARE
+        middles = [
+            _middle(part @ part.T, classes, between_weight, rest, mean_square) for part in parts
+        ]
+        return _Cosine(mean, parts, middles, rest)
 
 
 @dataclass(frozen=True)
