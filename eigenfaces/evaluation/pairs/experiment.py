@@ -1,6 +1,5 @@
 """Verification on pairs. Everything, the threshold too, is learned from the training pairs."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,24 +9,19 @@ import numpy as np
 from eigenfaces.data.aligning import aligned_by_part, as_first_placed, warn_if_aligned_beforehand
 from eigenfaces.data.alignment import Alignment
 from eigenfaces.data.inmemory import Loadable
-from eigenfaces.data.labels.classes import rank_in_class
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.source import open_source
-from eigenfaces.errors import EigenfacesError, counted, warn
-from eigenfaces.evaluation.methods import Fits, Methods, TitledMethod, titled_methods
+from eigenfaces.errors import counted, warn
+from eigenfaces.evaluation.methods import Methods, titled_methods
 from eigenfaces.evaluation.pairs.files import read_pairs
+from eigenfaces.evaluation.pairs.learning import folds_of_runs, learn_from_pairs, pair_distances
 from eigenfaces.evaluation.pairs.results import NOT_READ, PairExperiment, PairResult
-from eigenfaces.evaluation.scoring import Fitted
-from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.recognition.selection import Selection
-from eigenfaces.support.arrays import Array, Indices, Vector
+from eigenfaces.support.arrays import Indices
 from eigenfaces.support.files import PathLike
 from eigenfaces.support.progress import Progress, silent
 
 _FOLDS = 10
-_INNER_FOLDS = 5
-_PAIRS_FOR_A_THRESHOLD = 2000
-_LEAST_OF_EACH_KIND = 3
 _ONLY_TRAINS = -1
 
 
@@ -60,7 +54,7 @@ def evaluate_pairs(
         folds = np.where(np.arange(len(photos)) < count, 0, _ONLY_TRAINS)
         _warn_of_shared_pairs(entries[:count], entries[count:])
     else:
-        folds = _runs(is_same, _FOLDS) if files[0].folds is None else files[0].folds
+        folds = folds_of_runs(is_same, _FOLDS) if files[0].folds is None else files[0].folds
 
     distances, limits = (np.full((len(compared), count), np.nan) for _ in range(2))
     chosen: list[list[Any]] = [[] for _ in compared]
@@ -73,9 +67,11 @@ def evaluate_pairs(
         if images.alignment.can_be_learned:
             selection = Selection.of(aligned_by_part(images, np.unique(photos[trains])))
         for who, titled in enumerate(compared):
-            fitted, limit = _learn(titled, selection, photos[trains], is_same[trains], fold)
+            fitted, limit = learn_from_pairs(
+                titled, selection, photos[trains], is_same[trains], fold
+            )
             distances[who, tests], limits[who, tests] = (
-                _distances(fitted, selection, photos[tests]),
+                pair_distances(fitted, selection, photos[tests]),
                 limit,
             )
             chosen[who].append(fitted.recipe)
@@ -106,68 +102,3 @@ def _warn_of_shared_pairs(tests: Indices, trains: Indices) -> None:
     )
     if both := test_pairs & training_pairs:
         warn(f"{counted(len(both), 'pair')} both train and test, which flatters the score.")
-
-
-def _runs(is_same: Array, count: int) -> Indices:
-    """Folds that are runs of each kind of pair, since a list keeps one person's pairs together."""
-    return np.asarray(rank_in_class(is_same) * count // np.bincount(is_same)[is_same.astype(int)])
-
-
-def _learn(
-    titled: TitledMethod, selection: Selection, pairs: Indices, is_same: Array, fold: int
-) -> tuple[Fitted, float]:
-    """A fit on the pairs, and a threshold set on pairs that a fit like it has not seen."""
-    if min(is_same.sum(), (~is_same).sum()) < _LEAST_OF_EACH_KIND:
-        raise EigenfacesError(
-            f"too few pairs to learn from: it takes {_LEAST_OF_EACH_KIND} of the same person and "
-            f"{_LEAST_OF_EACH_KIND} of different people, besides those that are tested."
-        )
-
-    selection = replace(selection, teachers=np.unique(pairs))
-
-    def fitted(method: TitledMethod, same: Indices) -> Fitted:
-        # Each pair is a class of its own: that two pairs share a person is not to be known.
-        labels = tuple(str(at // 2) for at in range(same.size))
-        training = selection.select(same.ravel()).relabelled(labels)
-        return Fits(training, [method], f"fold {fold + 1}").of(method)
-
-    whole = fitted(titled, pairs[is_same])
-    settled = titled._replace(recipe=whole.recipe) if _is_auto(titled) else titled
-    found, truths = [], []
-    for held_out in _held_out(is_same):
-        part = fitted(settled, pairs[is_same & ~held_out])
-        found.append(_distances(part, selection, pairs[held_out]))
-        truths.append(is_same[held_out])
-    return whole, best_threshold(np.concatenate(found), np.concatenate(truths))
-
-
-def _is_auto(titled: TitledMethod) -> bool:
-    return isinstance(titled.recipe, Recipe) and titled.recipe.method == "auto"
-
-
-def _held_out(is_same: Array) -> Iterator[Array]:
-    folds, count = _runs(is_same, _INNER_FOLDS), 0
-    for fold in np.unique(folds):
-        if count < _PAIRS_FOR_A_THRESHOLD:
-            count += np.sum(folds == fold)
-            yield folds == fold
-
-
-def _distances(fitted: Fitted, selection: Selection, pairs: Indices) -> Vector:
-    if fitted.paired is None:
-        raise EigenfacesError(
-            f"{fitted.recipe} is a classifier, and gives no distance between two images. Give a "
-            "transformer."
-        )
-    if not len(pairs):
-        return np.empty(0)
-    return fitted.paired(selection.select(pairs[:, 0]), selection.select(pairs[:, 1]))
-
-
-def best_threshold(distances: Vector, is_same: Sequence[bool] | Array) -> float:
-    """The middle of the cuts that do as well as the best, within the luck of the draw."""
-    order = np.argsort(distances, kind="stable")
-    gains = np.cumsum(np.where(np.take(is_same, order), 1, -1))[:-1]
-    cuts = (distances[order][:-1] + distances[order][1:]) / 2
-    slack = np.sqrt(np.sum(is_same) - gains.max()) / 2
-    return float(np.median(cuts[gains >= gains.max() - slack]))

@@ -1,0 +1,83 @@
+"""Learning a method and its threshold from training pairs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from eigenfaces.data.labels.classes import rank_in_class
+from eigenfaces.errors import EigenfacesError
+from eigenfaces.evaluation.methods import Fits, TitledMethod
+from eigenfaces.evaluation.scoring import Fitted
+from eigenfaces.recognition.recipe import Recipe
+from eigenfaces.recognition.selection import Selection
+from eigenfaces.support.arrays import Array, Indices, Vector
+
+_INNER_FOLDS = 5
+_PAIRS_FOR_A_THRESHOLD = 2000
+_LEAST_OF_EACH_KIND = 3
+
+
+def folds_of_runs(is_same: Array, count: int) -> Indices:
+    """Folds that are runs of each kind of pair, since a list keeps one person's pairs together."""
+    return np.asarray(rank_in_class(is_same) * count // np.bincount(is_same)[is_same.astype(int)])
+
+
+def learn_from_pairs(
+    titled: TitledMethod, selection: Selection, pairs: Indices, is_same: Array, fold: int
+) -> tuple[Fitted, float]:
+    """A fit on the pairs, and a threshold set on pairs that a fit like it has not seen."""
+    if min(is_same.sum(), (~is_same).sum()) < _LEAST_OF_EACH_KIND:
+        raise EigenfacesError(
+            f"too few pairs to learn from: it takes {_LEAST_OF_EACH_KIND} of the same person and "
+            f"{_LEAST_OF_EACH_KIND} of different people, besides those that are tested."
+        )
+
+    selection = replace(selection, teachers=np.unique(pairs))
+
+    def fitted(method: TitledMethod, same: Indices) -> Fitted:
+        # Each pair is a class of its own: that two pairs share a person is not to be known.
+        labels = tuple(str(at // 2) for at in range(same.size))
+        training = selection.select(same.ravel()).relabelled(labels)
+        return Fits(training, [method], f"fold {fold + 1}").of(method)
+
+    whole = fitted(titled, pairs[is_same])
+    settled = titled._replace(recipe=whole.recipe) if _is_auto(titled) else titled
+    found, truths = [], []
+    for held_out in _held_out(is_same):
+        part = fitted(settled, pairs[is_same & ~held_out])
+        found.append(pair_distances(part, selection, pairs[held_out]))
+        truths.append(is_same[held_out])
+    return whole, best_threshold(np.concatenate(found), np.concatenate(truths))
+
+
+def _is_auto(titled: TitledMethod) -> bool:
+    return isinstance(titled.recipe, Recipe) and titled.recipe.method == "auto"
+
+
+def _held_out(is_same: Array) -> Iterator[Array]:
+    folds, count = folds_of_runs(is_same, _INNER_FOLDS), 0
+    for fold in np.unique(folds):
+        if count < _PAIRS_FOR_A_THRESHOLD:
+            count += np.sum(folds == fold)
+            yield folds == fold
+
+
+def pair_distances(fitted: Fitted, selection: Selection, pairs: Indices) -> Vector:
+    if fitted.paired is None:
+        raise EigenfacesError(
+            f"{fitted.recipe} is a classifier, and gives no distance between two images. Give a "
+            "transformer."
+        )
+    if not len(pairs):
+        return np.empty(0)
+    return fitted.paired(selection.select(pairs[:, 0]), selection.select(pairs[:, 1]))
+
+
+def best_threshold(distances: Vector, is_same: Sequence[bool] | Array) -> float:
+    """The middle of the cuts that do as well as the best, within the luck of the draw."""
+    order = np.argsort(distances, kind="stable")
+    gains = np.cumsum(np.where(np.take(is_same, order), 1, -1))[:-1]
+    cuts = (distances[order][:-1] + distances[order][1:]) / 2
+    slack = np.sqrt(np.sum(is_same) - gains.max()) / 2
+    return float(np.median(cuts[gains >= gains.max() - slack]))
