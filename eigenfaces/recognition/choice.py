@@ -1,7 +1,9 @@
 """The method `auto`: choosing a recipe by cross-validation on the training images."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -19,8 +21,12 @@ _IMAGES_FOR_DESKEWING = 3000
 _LEAST_LEAD = 4
 # So many images named without a mistake leave no rival a clear lead to find.
 _FLAWLESS_RUN = 40
+_LEAST_SIDE_FOR_PATCHES = 40
 _AMPLE_CLASS = 30
 _CLASS_THAT_FILLS_A_SUBSPACE = 200
+
+Trial = Callable[[Recipe], Array]
+"""Whether a recipe gets each of some held-out cases right. They are the same for every recipe."""
 
 
 @dataclass(frozen=True)
@@ -34,21 +40,40 @@ def choose(training: Selection, recipe: Recipe) -> Choice:
     if recipe.method != "auto":
         return Choice(recipe)
     fusion = Recipe("fusion", lighting=recipe.lighting)
+    training = training.sharing_vocabulary()
     sample = training.select(sample_of_classes(training.classes, _IMAGES_TO_COMPARE_ON))
     right = {fusion: _held_out_right(sample, fusion, stop_if_flawless=True)}
     if not len(right[fusion]):
         return Choice(fusion, "the default for faces; no class has two images to test a method on")
-    chosen = fusion
+    chosen = _winner(training, partial(_held_out_right, sample), right)
+    scores = ", ".join(f"{tried} {found.mean():.1%}" for tried, found in right.items())
+    return Choice(chosen, f"cross-validation on {len(right[fusion]):,} training images: {scores}")
+
+
+def choose_by(trial: Trial, training: Selection, auto: Recipe) -> Recipe:
+    """As `choose` for `auto`, by a test other than naming, such as judging pairs."""
+    fusion = Recipe("fusion", lighting=auto.lighting)
+    return _winner(training, trial, {fusion: trial(fusion)})
+
+
+def _winner(training: Selection, trial: Trial, right: dict[Recipe, Array]) -> Recipe:
+    """`right` holds the trial of `fusion`, and gains that of each rival that is worth one."""
+    (fusion,) = right
+    chosen, lighting = fusion, fusion.lighting
     if np.sum(~right[fusion]) >= _LEAST_LEAD:
-        strokes = _best_for_strokes(training, recipe.lighting)
-        eigenfaces = Recipe("eigenfaces", lighting=recipe.lighting)
-        right |= {rival: _held_out_right(sample, rival) for rival in (strokes, eigenfaces)}
+        strokes = _best_for_strokes(training, lighting)
+        eigenfaces = Recipe("eigenfaces", lighting=lighting)
+        right |= {rival: trial(rival) for rival in (strokes, eigenfaces)}
         if _is_better_for_strokes(training, right[strokes], right[fusion]):
             chosen = strokes
         if _leads(right[eigenfaces], right[chosen]):
             chosen = eigenfaces
-    scores = ", ".join(f"{tried} {found.mean():.1%}" for tried, found in right.items())
-    return Choice(chosen, f"cross-validation on {len(right[fusion]):,} training images: {scores}")
+    if chosen == fusion and _may_gain_from_patches(training, right[fusion]):
+        fisher_vectors = Recipe("fisher-vectors", lighting=lighting)
+        right[fisher_vectors] = trial(fisher_vectors)
+        if _leads(right[fisher_vectors], right[fusion]):
+            chosen = fisher_vectors
+    return chosen
 
 
 def _is_better_for_strokes(training: Selection, strokes: Array, fusion: Array) -> bool:
@@ -59,6 +84,12 @@ def _is_better_for_strokes(training: Selection, strokes: Array, fusion: Array) -
     if np.median(np.bincount(training.classes)) < _AMPLE_CLASS:
         return _leads(strokes, fusion)
     return not _leads(fusion, strokes)
+
+
+def _may_gain_from_patches(training: Selection, fusion: Array) -> bool:
+    """Fisher vectors take seconds to try, and seldom mend more than half of `fusion`'s mistakes."""
+    has_detail = min(training.images.preparation.size) >= _LEAST_SIDE_FOR_PATCHES
+    return has_detail and bool(np.sum(~fusion) >= 2 * _LEAST_LEAD)
 
 
 def _leads(right: Array, rival_right: Array) -> bool:

@@ -207,3 +207,14 @@ def test_an_incomplete_list_is_an_error(tmp_path, text, message):
 def test_a_first_pair_with_a_gap_is_not_taken_for_a_title(tmp_path, lines):
     with pytest.raises(EigenfacesError, match="line 2 of"):
         read_pairs(write(tmp_path / "pairs.csv", *lines), None)
+
+
+def test_auto_chooses_by_how_well_the_training_pairs_are_judged(tmp_path, write_images, files):
+    """Here a person is a level of grey, which only the pixels themselves show."""
+    levels = np.random.default_rng(0).permutation(np.linspace(30, 225, 40)).repeat(2)
+    pixels = levels[:, None, None] * np.random.default_rng(1).normal(1, 0.02, (80, 12, 12))
+    names = (f"p{n // 2}/p{n // 2}_{n % 2 + 1:04}.jpg" for n in range(80))
+    folder = write_images(tmp_path / "grey", dict(zip(names, pixels.astype(np.uint8), strict=True)))
+    result = evaluate_pairs(folder, files[0], train_pairs=files[1]).best
+    assert [recipe.method for recipe in result.chosen] == ["eigenfaces"]
+    assert result.accuracy > 0.9

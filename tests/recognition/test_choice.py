@@ -54,3 +54,34 @@ def test_ordinary_probes_get_no_such_warning(digits, no_warnings):
         digits[digits.targets == own] for own in "0147"
     ]
     assert sum(len(model.predict(batch)) for batch in batches) == 300 + 178 + 182 + 181 + 179
+
+
+@pytest.fixture(scope="module")
+def wanderers():
+    """20 faces, each in 2 images in which it is rolled round to another place across."""
+    faces = eigenfaces.load("lfw-subset", size="48x48").to_8_bit()[:20]
+    shifts = np.random.default_rng(0).permuted(np.tile([-6, 6], (20, 1)), axis=1)
+    pixels = [
+        np.roll(face, by, axis=1) for face, own in zip(faces, shifts, strict=True) for by in own
+    ]
+    return eigenfaces.ImageSet.from_array(np.array(pixels), np.arange(40) // 2)
+
+
+def test_features_that_move_get_fisher_vectors(wanderers):
+    model = train(wanderers)
+    assert model.recognizer.recipe.method == "fisher-vectors"
+
+
+def test_fisher_vectors_are_not_tried_on_tiny_images_or_where_fusion_does_well(
+    wanderers, make_people
+):
+    assert "eigenfaces" in (reason := train(eigenfaces.load(wanderers, size="32x32")).reason)
+    assert "fisher-vectors" not in reason
+    assert "fisher-vectors" not in train(eigenfaces.load(make_people(), size="40x48")).reason
+
+
+def test_fisher_vectors_are_not_taken_without_a_clear_lead():
+    noise = np.random.default_rng(0).integers(0, 256, (20, 40, 40), np.uint8)
+    model = train((noise, np.arange(20) // 2))
+    assert "fisher-vectors" in model.reason
+    assert model.recognizer.recipe.method == "fusion"

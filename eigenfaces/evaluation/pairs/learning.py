@@ -2,20 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from eigenfaces.data.labels.classes import rank_in_class
-from eigenfaces.errors import EigenfacesError
+from eigenfaces.errors import EigenfacesError, NoVariationError
 from eigenfaces.evaluation.methods import Fits, TitledMethod
 from eigenfaces.evaluation.scoring import Fitted
+from eigenfaces.recognition.choice import choose_by
 from eigenfaces.recognition.recipe import Recipe
+from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.recognition.selection import Selection
 from eigenfaces.support.arrays import Array, Indices, Vector
 
 _INNER_FOLDS = 5
 _PAIRS_FOR_A_THRESHOLD = 2000
 _LEAST_OF_EACH_KIND = 3
+_EACH_KIND_TO_COMPARE_ON = 800
 
 
 def folds_of_runs(is_same: Array, count: int) -> Indices:
@@ -36,23 +40,41 @@ def learn_from_pairs(
     selection = replace(selection, teachers=np.unique(pairs))
 
     def fitted(method: TitledMethod, same: Indices) -> Fitted:
-        # Each pair is a class of its own: that two pairs share a person is not to be known.
-        labels = tuple(str(at // 2) for at in range(same.size))
-        training = selection.select(same.ravel()).relabelled(labels)
-        return Fits(training, [method], f"fold {fold + 1}").of(method)
+        return Fits(_as_classes(selection, same), [method], f"fold {fold + 1}").of(method)
+
+    if isinstance(titled.recipe, Recipe) and titled.recipe.method == "auto":
+        is_compared = rank_in_class(is_same) < _EACH_KIND_TO_COMPARE_ON
+        trial = partial(_judged_rightly, selection, pairs[is_compared], is_same[is_compared])
+        chosen = choose_by(trial, _as_classes(selection, pairs[is_same]), titled.recipe)
+        titled = titled._replace(recipe=chosen)
 
     whole = fitted(titled, pairs[is_same])
-    settled = titled._replace(recipe=whole.recipe) if _is_auto(titled) else titled
     found, truths = [], []
     for held_out in _held_out(is_same):
-        part = fitted(settled, pairs[is_same & ~held_out])
+        part = fitted(titled, pairs[is_same & ~held_out])
         found.append(pair_distances(part, selection, pairs[held_out]))
         truths.append(is_same[held_out])
     return whole, best_threshold(np.concatenate(found), np.concatenate(truths))
 
 
-def _is_auto(titled: TitledMethod) -> bool:
-    return isinstance(titled.recipe, Recipe) and titled.recipe.method == "auto"
+def _as_classes(selection: Selection, same: Indices) -> Selection:
+    """Each pair is a class of its own: that two pairs share a person is not to be known."""
+    labels = tuple(str(at // 2) for at in range(same.size))
+    return selection.select(same.ravel()).relabelled(labels)
+
+
+def _judged_rightly(selection: Selection, pairs: Indices, is_same: Array, recipe: Recipe) -> Array:
+    """Whether each pair is judged rightly by a fit on the other half, at the best threshold."""
+    halves, distances = folds_of_runs(is_same, 2), np.empty(len(pairs))
+    for half in (0, 1):
+        training = _as_classes(selection, pairs[is_same & (halves != half)])
+        try:
+            recognizer = Recognizer.fit(training, recipe)
+        except NoVariationError:
+            return np.zeros(len(pairs), bool)
+        fitted = Fitted.of(recognizer, recognizer.embed)
+        distances[halves == half] = pair_distances(fitted, selection, pairs[halves == half])
+    return np.asarray((distances < best_threshold(distances, is_same)) == is_same)
 
 
 def _held_out(is_same: Array) -> Iterator[Array]:
