@@ -28,6 +28,7 @@ SECTIONS = {
     "table-certainty": "tables.certainty",
     "accuracy": "accuracy.run",
     "methods": "accuracy.methods",
+    "fisher-vectors": "accuracy.fisher_vectors",
     "lfw": "large.lfw",
     "mnist": "large.mnist",
 }

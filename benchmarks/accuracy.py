@@ -1,6 +1,8 @@
 """The accuracy tables of docs/recognition.md, and the false accepts of calibrated models."""
 
+import tempfile
 import warnings
+from pathlib import Path
 
 import numpy as np
 
@@ -29,6 +31,7 @@ CLASSICS = (
     "subspace",
     "local",
     "fusion",
+    "fisher-vectors",
 )
 
 
@@ -99,36 +102,60 @@ def methods():
     orl = eigenfaces.load(public("orl"))
     results = eigenfaces.evaluate(orl, CLASSICS, "first:5").results
     show("ORL, first 5", CLASSICS, [[f"{100 * result.accuracy:.1f}" for result in results]])
-    small, chosen = eigenfaces.load(orl, size="46x56"), ("eigenfaces", "local", "fusion")
+    small, chosen = (
+        eigenfaces.load(orl, size="46x56"),
+        ("eigenfaces", "local", "fusion", "fisher-vectors"),
+    )
     results = eigenfaces.evaluate(small, chosen, "first:5", degrade="noise:0,10,20,30,50").results
     rates = np.reshape([f"{100 * result.accuracy:.1f}" for result in results], (len(chosen), -1))
     rows = [[name, *own] for name, own in zip(chosen, rates, strict=True)]
     show("ORL at 46x56, first 5, by the probes' noise", ["sd", "0", "10", "20", "30", "50"], rows)
-    _enrolling()
-    _thresholds(orl)
+    _enrolling("fusion")
+    _thresholds(orl, "fusion")
 
 
-def _enrolling():
+def fisher_vectors():
+    warnings.simplefilter("ignore", eigenfaces.EigenfacesWarning)
+    orl, compared, rows = eigenfaces.load(public("orl")), ("fusion", "fisher-vectors", "auto"), []
+    for title, images, protocol in (
+        ("LFW's seven people, first 3, aligned", _photos("lfw/seven.zip"), "first:3"),
+        ("UMIST, first 6", public("umist.npz"), "first:6"),
+        ("ORL, first 1", orl, "first:1"),
+        ("AR, first 1", public("ar.npz"), "first:1"),
+        ("Yale B, frontal light trains", public("yale-b.zip"), FRONTAL_LIGHT),
+    ):
+        results = eigenfaces.evaluate(images, compared, protocol).results
+        rows.append([title, *(f"{100 * result.accuracy:.1f}" for result in results)])
+    show("Accuracy in percent", ["protocol", *compared], rows)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "model"
+        eigenfaces.save_model(eigenfaces.train(orl, "fisher-vectors"), path)
+        show("ORL's model", ["MB"], [[f"{path.stat().st_size / 1e6:.1f}"]])
+    _enrolling("fisher-vectors")
+    _thresholds(orl, "fisher-vectors")
+
+
+def _enrolling(method):
     options, source = LoadOptions(crop_faces=True, align=True), public("georgia-tech")
     photos = eigenfaces.load(source, crop_faces=True, align=True)
     is_early, is_first = rank_in_class(photos.labels) < 4, photos.targets < "s07"
-    later = eigenfaces.train(photos[is_early & is_first], options=options).enroll(
+    later = eigenfaces.train(photos[is_early & is_first], method, options=options).enroll(
         photos[is_early & ~is_first]
     )
     models = {
-        "trained on 15": eigenfaces.train(photos[is_early]),
+        "trained on 15": eigenfaces.train(photos[is_early], method),
         "trained on 6, with 9 enrolled": later,
     }
     rows = [[name, f"{100 * model.score(photos[~is_early]):.1f}"] for name, model in models.items()]
     show("Georgia Tech, 4 photos each", ["", "accuracy"], rows)
 
 
-def _thresholds(orl):
+def _thresholds(orl, method):
     person, is_early = np.arange(400) // 10, np.arange(400) % 10 < 5
     accepted, named = [], []
     for seed in range(20):
         is_enrolled = np.isin(person, np.random.default_rng(seed).permutation(40)[:30])
-        model = eigenfaces.train(orl.select(is_enrolled & is_early), false_accept=0.05)
+        model = eigenfaces.train(orl.select(is_enrolled & is_early), method, false_accept=0.05)
         probes, strangers = orl.select(is_enrolled & ~is_early), orl.select(~is_enrolled)
         names = [found.label for found in model.identify(probes)]
         verdicts = [found.verdict for found in model.identify(strangers)]

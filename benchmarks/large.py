@@ -48,6 +48,9 @@ def lfw():
             "eigenfaces evaluate": lambda: _evaluate(
                 folder, *pairs, "--box=65,70,120,120", "--align"
             ),
+            "with fusion": lambda: _evaluate(
+                folder, *pairs, "--box=65,70,120,120", "--align", "--method=fusion"
+            ),
             "plain eigenfaces": lambda: _evaluate(
                 folder, *pairs, "--box=65,70,120,120", "--method=eigenfaces"
             ),

@@ -41,3 +41,14 @@ def test_a_model_of_a_table_projects_as_scikit_learn_does():
     model = eigenfaces.load_model(FOLDER / "table.model")
     assert model.columns == ("sepal length", "sepal width", "petal length", "petal width")
     assert np.allclose(model.project(values), PCA(2).fit_transform(standard))
+
+
+def test_a_model_of_fisher_vectors_answers_as_it_did(probes):
+    model = eigenfaces.load_model(FOLDER / "fisher-vectors.model")
+    expected = ANSWERS["fisher-vectors"]
+    distances = [[near.distance for near in one.candidates] for one in model.identify(probes)]
+    assert np.allclose(distances, expected["distances"], atol=2e-3)
+    assert model.verify(*probes[:, None]).distance == pytest.approx(expected["pair"], abs=2e-3)
+    # The same description as then, and not merely one as far from the references.
+    enrolled = eigenfaces.load("lfw-subset").pixels[:1, 4:20, 4:20]
+    assert model.identify(enrolled)[0].candidates[0].distance < 2e-3

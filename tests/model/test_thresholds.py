@@ -100,6 +100,12 @@ def test_a_threshold_set_anew_is_that_of_training_again(crowd, method):
     )
 
 
+def test_a_threshold_of_fisher_vectors_is_set_anew_as_people_are_enrolled(crowd):
+    model = train(crowd[:45], "fisher-vectors", false_accept=0.1).enroll(crowd[45:60])
+    assert model.threshold.is_valid
+    assert max(rates(model, crowd[120::3])) <= 0.2
+
+
 def test_calibrate_brings_a_suspended_threshold_back(run, crowd, write_images, tmp_path):
     model, strangers = tmp_path / "model", write_images(tmp_path / "others", crowd[120::3])
     save_model(train(crowd[:9], "fusion", strangers=strangers, false_accept=0.1), model)

@@ -105,3 +105,13 @@ def test_forgetting_most_people_keeps_the_threshold_s_promise(orl, orl_halves):
     for person in range(4, 21):
         model = model.forget(f"s{person}")
     assert np.mean([found.verdict == "known" for found in model.identify(orl[300:])]) <= 0.1
+
+
+def test_fisher_vectors_follow_a_head_that_turns(public):
+    assert evaluate(public("umist.npz"), "fisher-vectors", "first:6").best.accuracy >= 0.95
+
+
+def test_fisher_vectors_name_orl_from_one_photo_each_even_if_enrolled_later(orl):
+    is_first = np.arange(400) % 10 == 0
+    model = eigenfaces.train(orl[is_first][:5], "fisher-vectors").enroll(orl[is_first][5:])
+    assert model.score(orl[~is_first]) >= 0.92
