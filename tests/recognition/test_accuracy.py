@@ -111,6 +111,15 @@ def test_fisher_vectors_follow_a_head_that_turns(public):
     assert evaluate(public("umist.npz"), "fisher-vectors", "first:6").best.accuracy >= 0.95
 
 
+def test_fisher_vectors_take_no_two_poor_photos_for_one_person(orl):
+    model = eigenfaces.train(orl[:160:2], "fisher-vectors")
+    recognizer, strangers = model.recognizer, orl[160::10]
+    noisy = strangers.pixels + np.random.default_rng(0).normal(0, 20, strangers.pixels.shape)
+    for poor in (eigenfaces.load(strangers, size="23x28"), noisy.clip(0, 255).astype(np.uint8)):
+        points = recognizer.embed(poor)
+        assert np.median(recognizer.distances(points, points)) > 0.75
+
+
 def test_fisher_vectors_name_orl_from_one_photo_each_even_if_enrolled_later(orl):
     is_first = np.arange(400) % 10 == 0
     model = eigenfaces.train(orl[is_first][:5], "fisher-vectors").enroll(orl[is_first][5:])

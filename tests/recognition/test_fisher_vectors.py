@@ -51,6 +51,8 @@ def test_a_description_is_the_evened_out_fisher_vector_of_each_half(photos, voca
         points = np.hstack([scores, patch_places().T * [0.1, 1]]).astype(float)
         roots = by_scikit_image(points, vocabulary.mixture, improved=True)
         evened = roots / np.sqrt(np.linalg.norm(roots, axis=(1, 2), keepdims=True))
+        nuisance = vocabulary.nuisance.reshape(-1, *evened.shape)
+        evened -= np.tensordot(np.tensordot(nuisance, evened, 3), nuisance, 1)
         expected = 128 + 32 * evened / np.sqrt(np.mean(evened**2))
         assert np.quantile(np.abs(half - expected.clip(0, 255)), 0.999) < 1
 

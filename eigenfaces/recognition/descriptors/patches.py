@@ -75,7 +75,7 @@ def _evened(image: Matrix) -> Matrix:
     almost nothing on a blank background, and then blows rounding errors up into a pattern.
     """
     levels = np.maximum(image, 0) ** 0.2
-    edges = blurred(levels, 0.5) - blurred(levels, 3.0)
+    edges = blurred(levels, 1.0) - blurred(levels, 3.0)
     contrast = np.abs(edges).mean() + _LEAST_CONTRAST
     squashed: Matrix = np.tanh(edges / (5 * contrast))
     return squashed
