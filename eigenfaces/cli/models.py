@@ -245,7 +245,7 @@ def forget(
     changed = eigenfaces.update_model(model, lambda old: old.forget(label, image, number))
     what = image or (label if number is None else f"reference {number}")
     note = (
-        f"Forgot {what}. Images that were trained on still shape the eigenimages until "
+        f"Forgot {what}. Images that were trained on still shape what the model learned, until "
         "you train again."
     )
     show(as_json, _summary(changed), [note, *_state_after_change(changed)], [model])

@@ -23,6 +23,8 @@ LEAST_PEOPLE = 10
 # A threshold is replaced unasked by one that rests on fewer images only if these many are left.
 _LEAST_PEOPLE_FOR_A_WEAKER_BASIS = 15
 _FOLDS = 5
+# A vocabulary of so many people fits each of them hardly better than it fits a stranger.
+_PEOPLE_TO_SHARE_A_VOCABULARY = 20
 MOST_IMPOSTORS = 5000
 _PAIRS_A_SIDE = 500
 _LEAST_SHARE_OF_RATE = 0.25
@@ -95,7 +97,8 @@ def calibrate_on_training(
         )
     aim = _Aim.in_folds(false_accept, people, len(training))
     aim.check()
-    training = training.sharing_vocabulary()
+    if people >= _PEOPLE_TO_SHARE_A_VOCABULARY:
+        training = training.sharing_vocabulary()
 
     def trials() -> Iterator[_Trial]:
         for fold, (is_enrolled, is_impostor) in enumerate(_folds(training.classes)):
@@ -132,7 +135,7 @@ def calibrate_on_references(recognizer: Recognizer, old: Threshold) -> Threshold
 
     An embedding that was learned has seen them, so to it they are no strangers. Nor can they
     stand in for the user's own strangers, who may be photographed in other ways. A vocabulary has
-    seen them too, but holds too little of any one person to matter.
+    seen some of them too. It knows no labels, and loosens the limit only slightly.
     """
     if recognizer.recipe.steps.learns_embedding or not old.is_set_on_enrolled:
         return None

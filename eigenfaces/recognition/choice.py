@@ -42,10 +42,10 @@ def choose(training: Selection, recipe: Recipe) -> Choice:
     fusion = Recipe("fusion", lighting=recipe.lighting)
     training = training.sharing_vocabulary()
     sample = training.select(sample_of_classes(training.classes, _IMAGES_TO_COMPARE_ON))
-    right = {fusion: _held_out_right(sample, fusion, stop_if_flawless=True)}
-    if not len(right[fusion]):
+    by_fusion = _held_out_right(sample, fusion, stop_if_flawless=True)
+    if not len(by_fusion):
         return Choice(fusion, "the default for faces; no class has two images to test a method on")
-    chosen = _winner(training, partial(_held_out_right, sample), right)
+    chosen, right = _contest(training, partial(_held_out_right, sample), fusion, by_fusion)
     scores = ", ".join(f"{tried} {found.mean():.1%}" for tried, found in right.items())
     return Choice(chosen, f"cross-validation on {len(right[fusion]):,} training images: {scores}")
 
@@ -53,12 +53,14 @@ def choose(training: Selection, recipe: Recipe) -> Choice:
 def choose_by(trial: Trial, training: Selection, auto: Recipe) -> Recipe:
     """As `choose` for `auto`, by a test other than naming, such as judging pairs."""
     fusion = Recipe("fusion", lighting=auto.lighting)
-    return _winner(training, trial, {fusion: trial(fusion)})
+    return _contest(training, trial, fusion, trial(fusion))[0]
 
 
-def _winner(training: Selection, trial: Trial, right: dict[Recipe, Array]) -> Recipe:
-    """`right` holds the trial of `fusion`, and gains that of each rival that is worth one."""
-    (fusion,) = right
+def _contest(
+    training: Selection, trial: Trial, fusion: Recipe, by_fusion: Array
+) -> tuple[Recipe, dict[Recipe, Array]]:
+    """The winner, and the trials of `fusion` and of each rival that was worth one."""
+    right = {fusion: by_fusion}
     chosen, lighting = fusion, fusion.lighting
     if np.sum(~right[fusion]) >= _LEAST_LEAD:
         strokes = _best_for_strokes(training, lighting)
@@ -73,7 +75,7 @@ def _winner(training: Selection, trial: Trial, right: dict[Recipe, Array]) -> Re
         right[fisher_vectors] = trial(fisher_vectors)
         if _leads(right[fisher_vectors], right[fusion]):
             chosen = fisher_vectors
-    return chosen
+    return chosen, right
 
 
 def _is_better_for_strokes(training: Selection, strokes: Array, fusion: Array) -> bool:

@@ -37,6 +37,7 @@ def learn_from_pairs(
             f"{_LEAST_OF_EACH_KIND} of different people, besides those that are tested."
         )
 
+    # A vocabulary needs no labels, so all the training photos teach one, for every fit below.
     selection = replace(selection, teachers=np.unique(pairs))
 
     def fitted(method: TitledMethod, same: Indices) -> Fitted:

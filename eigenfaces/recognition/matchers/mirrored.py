@@ -4,8 +4,8 @@ A description is of uint8, and has a left half and a mirrored right half. Their 
 the mirror image, and their difference changes its sign. So a cosine has a symmetric and an
 antisymmetric term. Arrays of parts or of terms have the two on their first axis.
 
-The cosine is learned from the references alone, whenever they change. So enrolling someone gives
-what training with them would have, and forgetting them leaves no trace here.
+The cosine is learned from the references alone, whenever they change. So it is the same whether
+someone was trained on or enrolled later, and forgetting them leaves no trace here.
 """
 
 from functools import cached_property
