@@ -57,7 +57,13 @@ def _description(model: "Model") -> Iterator[str]:
     if recognizer is not None:
         why = f", chosen by auto ({model.reason})" if model.reason else ""
         yield f"Method: {recognizer.recipe}{why}."
-        yield from (_enrolment(model), with_flags(model.rejection_note))
+        yield from (_enrolment(model), *_threshold_lines(model))
+
+
+def _threshold_lines(model: "Model") -> list[str]:
+    from eigenfaces.recognition.threshold import cost_in_words
+
+    return [with_flags(line) for line in (model.rejection_note, *cost_in_words(model.threshold))]
 
 
 def _summary(model: "Model") -> dict[str, Any]:
@@ -197,7 +203,7 @@ def enroll(
 def _state_after_change(model: "Model") -> list[str]:
     # A threshold that is not valid was warned of already.
     is_void = model.threshold is not None and not model.threshold.is_valid
-    return [_enrolment(model), *([] if is_void else [with_flags(model.rejection_note)])]
+    return [_enrolment(model), *([] if is_void else _threshold_lines(model))]
 
 
 @shares(options=reading)

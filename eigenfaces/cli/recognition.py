@@ -41,6 +41,10 @@ def identify(
     sources: Annotated[list[str], Argument(help=SOURCE_HELP)],
     *,
     top: Annotated[int, Option(metavar="N", help="How many of the nearest people to list.")] = 3,
+    false_accept: Annotated[
+        float | None,
+        Option(metavar="F", help="Accept this share of strangers, in place of the model's own."),
+    ] = None,
     out: Annotated[
         Destination | None,
         Option(metavar="DIR", help="Write the photos here, with boxes and names."),
@@ -52,7 +56,11 @@ def identify(
 
     Example: eigenfaces identify faces.model party.jpg --out outputs/named
     """
+    from eigenfaces.recognition.threshold import at_rate
+
     loaded = image_model(model)
+    if false_accept is not None:
+        loaded = replace(loaded, threshold=at_rate(loaded.threshold, false_accept))
     # Results wait in a file, so that any number fit, and a late error leaves stdout empty.
     with tempfile.SpooledTemporaryFile(_OUTPUT_HELD_BYTES, "w+", encoding="utf-8") as text:
         with out.writing() if out else nullcontext() as folder:

@@ -17,7 +17,7 @@ from eigenfaces.data.placing import placing_files, without_placing
 from eigenfaces.errors import EigenfacesError, counted, warn
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.subspace import Subspace
-from eigenfaces.recognition.calibration import limit_at
+from eigenfaces.recognition.tradeoff import limit_at
 from eigenfaces.support.arrays import Array, Indices, Matrix, Vector, spans
 from eigenfaces.support.display import html_table
 from eigenfaces.support.files import PathLike, write_records

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,12 +28,14 @@ from eigenfaces.model.parts import (
     within,
 )
 from eigenfaces.pca.subspace import Subspace
+from eigenfaces.recognition.calibration import MOST_IMPOSTORS
 from eigenfaces.recognition.embeddings.embedding import Embedding
 from eigenfaces.recognition.recalibration import completed
 from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.recognition.selection import Selection
-from eigenfaces.recognition.threshold import Threshold
+from eigenfaces.recognition.threshold import Threshold, plain_fields
+from eigenfaces.recognition.tradeoff import Basis, Tradeoff
 from eigenfaces.support.arrays import Array
 
 FINGERPRINTS = "fingerprints"
@@ -84,6 +86,9 @@ def image_parts(model: Model) -> Parts:
         if recognizer.vocabulary is not None:
             manifest["format"] = FORMAT
             arrays |= under("vocabulary", recognizer.vocabulary.arrays())
+    if model.threshold is not None and model.threshold.tradeoff is not None:
+        manifest["tradeoff"], more = _tradeoff_parts(model.threshold.tradeoff)
+        arrays |= under("tradeoff", more)
     if model.appearance is not None:
         manifest["format"] = FORMAT
         manifest["appearance"], more = appearance_parts(model.appearance)
@@ -95,11 +100,36 @@ def _threshold_entries(threshold: Threshold | None) -> dict[str, Any]:
     """Version 0.1 refuses new keys in `threshold`, and must not use a suspended one."""
     if threshold is None:
         return {"threshold": None}
-    entry = asdict(threshold)
+    entry = plain_fields(threshold)
     if entry.pop("is_suspended"):
         return {"threshold": None, "suspended_threshold": entry}
     later = {key: entry.pop(key) for key in ("forgotten_since", "is_set_on_enrolled")}
     return {"threshold": entry, "threshold_details": later}
+
+
+def _tradeoff_parts(tradeoff: Tradeoff) -> Parts:
+    """A file holds only finite numbers, so the photos that were named wrongly are counted."""
+    entry, arrays = tradeoff.basis._asdict(), {"impostors": tradeoff.impostors}
+    if tradeoff.genuine is not None:
+        arrays["genuine"] = tradeoff.genuine[np.isfinite(tradeoff.genuine)]
+        entry["genuine"] = len(tradeoff.genuine)
+    return entry, arrays
+
+
+def _tradeoff(entry: Mapping[str, Any], arrays: Mapping[str, Array]) -> Tradeoff:
+    basis, impostors = Basis(*(entry[name] for name in Basis._fields)), arrays["impostors"]
+    count, named = entry.get("genuine", 0), arrays.get("genuine", np.empty(0))
+    require(
+        are(int, basis.people, basis.images, count)
+        and basis.people > 0
+        and 0 < basis.enrolled <= 1
+        and impostors.ndim == named.ndim == 1
+        and len(impostors) > 0
+        and len(named) <= count <= MOST_IMPOSTORS,
+        "impossible trials of the threshold",
+    )
+    genuine = np.pad(named, (0, count - len(named)), constant_values=np.inf) if count else None
+    return Tradeoff(basis, impostors, genuine)
 
 
 def _preparation(saved: Mapping[str, Any], weights: Array | None) -> Preparation:
@@ -135,6 +165,9 @@ def image_model_of(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> 
     )
     recognizer = manifest["recognizer"] and _recognizer(manifest["recognizer"], arrays, preparation)
     threshold = _threshold(manifest, recognizer, space)
+    if threshold is not None and "tradeoff" in manifest:
+        tradeoff = _tradeoff(manifest["tradeoff"], within("tradeoff", arrays))
+        threshold = replace(threshold, tradeoff=tradeoff)
     seen = Seen(arrays[FINGERPRINTS], tuple(manifest["seen_labels"]))
     require(
         seen.fingerprints.shape == (space.n_samples,) and are(str, *seen.labels),

@@ -24,6 +24,7 @@ from eigenfaces.model.enrolment import enrolled, new_labels, references_to_forge
 from eigenfaces.pca.checks import as_numbers, require_finite
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.recognition.calibration import DEFAULT_FALSE_ACCEPT, calibrate_on_strangers
+from eigenfaces.recognition.genuine import genuine_among_references
 from eigenfaces.recognition.identification import (
     NOT_A_FACE,
     Identification,
@@ -40,7 +41,7 @@ from eigenfaces.recognition.recalibration import (
 )
 from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.recognition.selection import Selection
-from eigenfaces.recognition.threshold import Threshold, in_force
+from eigenfaces.recognition.threshold import Threshold, at_rate, in_force
 from eigenfaces.reconstruction.codecs import Codec, PlainCodec, rebuilt
 from eigenfaces.reconstruction.damage import find_damage
 from eigenfaces.reconstruction.measuring import measure_quality, with_storage
@@ -250,9 +251,15 @@ class Model:
         top: int = 3,
         options: LoadOptions | None = None,
         progress: Progress = silent,
+        *,
+        false_accept: float | None = None,
     ) -> Identifications:
-        """A verdict and the `top` nearest classes for each image, or for each face in it."""
-        return Identifications(self.identifications(source, top, options, progress))
+        """A verdict and the `top` nearest classes for each image, or for each face in it.
+
+        `false_accept` moves the model's threshold to another rate, for this call.
+        """
+        found = self.identifications(source, top, options, progress, false_accept=false_accept)
+        return Identifications(found)
 
     def identifications(
         self,
@@ -260,17 +267,22 @@ class Model:
         top: int = 3,
         options: LoadOptions | None = None,
         progress: Progress = silent,
+        *,
+        false_accept: float | None = None,
     ) -> Iterator[Identification]:
         """As `identify`, one at a time. Photos with no face come last."""
         recognizer = self.require_recognizer()
         if top < 1:
             raise EigenfacesError(f"top must be at least 1; got {top}.")
+        threshold = (
+            self.threshold if false_accept is None else at_rate(self.threshold, false_accept)
+        )
         options = replace(options or LoadOptions(), every_face=True)
         with open_source(source, options, self.preparation) as opened:
             for number, batch in enumerate(opened.batches(progress)):
                 if not number:
                     warn_if_misread(self.space, batch)
-                yield from identify(batch, recognizer, self.space, in_force(self.threshold), top)
+                yield from identify(batch, recognizer, self.space, in_force(threshold), top)
             for name, reason, _ in opened.findings.skipped:
                 if reason == NO_FACE:
                     yield Identification(name, None, NOT_A_FACE, ())
@@ -304,10 +316,11 @@ class Model:
         warn_if_misread(self.space, images)
         before = self.require_recognizer()
         after = enrolled(before, images, label)
-        if strangers is not None:
-            return replace(self, recognizer=after).calibrate(strangers)
         added = len(after.labels) - len(before.labels)
-        return self._with(after, self.threshold and after_enrolling(self.threshold, added))
+        threshold = self.threshold and after_enrolling(self.threshold, added)
+        if strangers is not None:
+            return replace(self, recognizer=after, threshold=threshold).calibrate(strangers)
+        return self._with(after, threshold)
 
     def _with(self, recognizer: Recognizer, threshold: Threshold | None) -> "Model":
         """With other references, and a threshold that either holds for them or is not used."""
@@ -324,7 +337,10 @@ class Model:
             false_accept = self.threshold.false_accept if self.threshold else DEFAULT_FALSE_ACCEPT
         recognizer = self.require_recognizer()
         others = Selection.of(self.prepare(strangers, progress=progress), progress)
-        threshold = calibrate_on_strangers(recognizer, self.space, others, false_accept)
+        # While the references are as they were, so is the distance of their new photos.
+        old = self.threshold.tradeoff if self.threshold and self.threshold.is_valid else None
+        genuine = genuine_among_references(recognizer) if old is None else old.genuine
+        threshold = calibrate_on_strangers(recognizer, self.space, others, false_accept, genuine)
         return replace(self, threshold=threshold)
 
     def forget(

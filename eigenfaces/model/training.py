@@ -26,7 +26,12 @@ from eigenfaces.model.model import Model
 from eigenfaces.model.warping import MOST_WARPED, fit_warped, require_fit_for_warp
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.subspace import Subspace
-from eigenfaces.recognition.calibration import calibrate_on_training
+from eigenfaces.recognition.calibration import (
+    DEFAULT_FALSE_ACCEPT,
+    calibrate_on_strangers,
+    calibrate_on_training,
+    genuine_of,
+)
 from eigenfaces.recognition.choice import choose
 from eigenfaces.recognition.recipe import Recipe, as_recipe
 from eigenfaces.recognition.recognizer import Recognizer
@@ -198,7 +203,12 @@ def train(
 
         if strangers is not None:
             others = model.prepare(strangers, options_for_others(strangers, options), progress)
-            return model.calibrate(others, false_accept, progress)
+            rate = DEFAULT_FALSE_ACCEPT if false_accept is None else false_accept
+            genuine = genuine_of(recognizer, model.space, training)
+            threshold = calibrate_on_strangers(
+                recognizer, model.space, Selection.of(others, progress), rate, genuine
+            )
+            return replace(model, threshold=threshold)
         if false_accept is not None:
             threshold = calibrate_on_training(recognizer, model.space, training, false_accept)
             return replace(model, threshold=threshold)

@@ -9,13 +9,15 @@ import numpy as np
 
 from eigenfaces.data.imageset import require_strangers
 from eigenfaces.data.labels.classes import classes_of, sample_of_classes
-from eigenfaces.errors import EigenfacesError, counted, warn
+from eigenfaces.errors import EigenfacesError, warn
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.subspace import Subspace
+from eigenfaces.recognition.genuine import genuine_among_references, genuine_among_training
 from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.recognition.selection import Selection
 from eigenfaces.recognition.threshold import Threshold as Threshold  # Pickles use this path.
 from eigenfaces.recognition.threshold import distance_from_faces
+from eigenfaces.recognition.tradeoff import Basis, Tradeoff, limit_at
 from eigenfaces.support.arrays import Array, Indices, Matrix, Vector
 
 DEFAULT_FALSE_ACCEPT = 0.05
@@ -27,7 +29,9 @@ _FOLDS = 5
 _PEOPLE_TO_SHARE_A_VOCABULARY = 20
 MOST_IMPOSTORS = 5000
 _PAIRS_A_SIDE = 500
-_LEAST_SHARE_OF_RATE = 0.25
+_SHARE_OF_A_ROUGH_PAIR_RATE = 0.25
+# A subspace of this many images leaves a new face nearly as far off as one of more does.
+_MOST_IMAGES_FOR_FACE_LIMITS = 1000
 # Times the farthest that any calibration face lay from the subspace.
 _FACE_MARGIN = 1.2
 
@@ -47,42 +51,8 @@ class _Trial(NamedTuple):
     face_limits: Matrix
 
 
-class _Aim(NamedTuple):
-    """The rate to promise, the `rate` in the trials that makes for it, and what they hold."""
-
-    false_accept: float
-    rate: float
-    people: int
-    images: int
-
-    @classmethod
-    def in_folds(cls, false_accept: float, people: int, images: int) -> "_Aim":
-        # A fold has fewer people to be mistaken for than the whole model has.
-        rate = false_accept * (_FOLDS - 1) / _FOLDS
-        return cls(false_accept, rate, people, min(images, MOST_IMPOSTORS))
-
-    @property
-    def needed(self) -> int:
-        """How many impostors it takes to see that rate."""
-        return math.ceil(1 / self.rate) - 1
-
-    def check(self) -> None:
-        if not 0 < self.false_accept < 1:
-            raise EigenfacesError(
-                f"false_accept must be between 0 and 1, such as 0.05; got {self.false_accept}."
-            )
-        if self.images < self.needed:
-            raise EigenfacesError(
-                f"too few images to calibrate a false-accept rate of {self.false_accept:g}: "
-                f"{counted(self.images, 'image')}, and it takes {self.needed:,}. Give more, or a "
-                "higher rate."
-            )
-        if self.people < self.needed:
-            warn(
-                f"{self.people:,} people give only a rough threshold, which may accept more than "
-                f"{100 * self.false_accept:g}% of strangers. To be sure of that rate takes "
-                f"{self.needed:,}."
-            )
+def _in_folds(people: int, images: int) -> Basis:
+    return Basis(people, min(images, MOST_IMPOSTORS), enrolled=(_FOLDS - 1) / _FOLDS)
 
 
 def calibrate_on_training(
@@ -95,8 +65,8 @@ def calibrate_on_training(
             f"too few people to calibrate a threshold: {people}, and it takes {LEAST_PEOPLE}. "
             "Give photos of other people with `strangers=`, or train without `false_accept=`."
         )
-    aim = _Aim.in_folds(false_accept, people, len(training))
-    aim.check()
+    basis = _in_folds(people, len(training))
+    basis.check(false_accept)
     if people >= _PEOPLE_TO_SHARE_A_VOCABULARY:
         training = training.sharing_vocabulary()
 
@@ -104,30 +74,54 @@ def calibrate_on_training(
         for fold, (is_enrolled, is_impostor) in enumerate(_folds(training.classes)):
             training.progress("Calibrating", fold, _FOLDS)
             enrolled = training.select(is_enrolled)
-            fold_space = fit_pca(
-                enrolled.loaded().matrix,
-                max_components=space.n_components,
-                standardize=space.scale is not None,
-            )
+            fold_space = _space_of_part(recognizer, space, enrolled)
             fitted = Recognizer.fit(enrolled, recognizer.recipe, fold_space)
             yield _trial(fitted, fold_space, training.select(is_impostor))
 
-    return replace(_calibrate(trials(), aim), is_set_on_enrolled=True)
+    genuine = genuine_of(recognizer, space, training)
+    return replace(_calibrate(trials(), basis, false_accept, genuine), is_set_on_enrolled=True)
+
+
+def genuine_of(recognizer: Recognizer, space: Subspace, training: Selection) -> Vector | None:
+    """`Tradeoff.genuine`, for a recogniser and a subspace that were fitted on these images."""
+
+    def fit(part: Selection) -> Recognizer:
+        is_used = _uses_pixel_space(recognizer)
+        part_space = _space_of_part(recognizer, space, part) if is_used else None
+        return Recognizer.fit(part, recognizer.recipe, part_space)
+
+    return genuine_among_training(recognizer, training, fit)
+
+
+def _uses_pixel_space(recognizer: Recognizer) -> bool:
+    return recognizer.recipe.uses_raw_pixels and recognizer.recipe.steps.learns_embedding
+
+
+def _space_of_part(recognizer: Recognizer, space: Subspace, part: Selection) -> Subspace:
+    """A subspace like the model's. If it serves only the face limits, a sample stands in."""
+    if not _uses_pixel_space(recognizer):
+        part = part.select(_thinned(np.arange(len(part)), _MOST_IMAGES_FOR_FACE_LIMITS))
+    return fit_pca(
+        part.loaded().matrix, max_components=space.n_components, standardize=space.scale is not None
+    )
 
 
 def calibrate_on_strangers(
-    recognizer: Recognizer, space: Subspace, strangers: Selection, false_accept: float
+    recognizer: Recognizer,
+    space: Subspace,
+    strangers: Selection,
+    false_accept: float,
+    genuine: Vector | None,
 ) -> Threshold:
     require_strangers(strangers.images.labels, recognizer.classes)
-    people = len(np.unique(_identities(strangers)))
-    aim = _Aim(false_accept, false_accept, people, len(strangers))
-    aim.check()
+    basis = Basis(len(np.unique(_identities(strangers))), len(strangers))
+    basis.check(false_accept)
     if not _are_told_apart(strangers):
         warn(
             "the strangers are not told apart, so each image is taken to show another person. "
             "If that is not so, give each person a folder."
         )
-    return _calibrate([_trial(recognizer, space, strangers)], aim)
+    return _calibrate([_trial(recognizer, space, strangers)], basis, false_accept, genuine)
 
 
 def calibrate_on_references(recognizer: Recognizer, old: Threshold) -> Threshold | None:
@@ -140,9 +134,9 @@ def calibrate_on_references(recognizer: Recognizer, old: Threshold) -> Threshold
     if recognizer.recipe.steps.learns_embedding or not old.is_set_on_enrolled:
         return None
     people = len(recognizer.classes)
-    aim = _Aim.in_folds(old.false_accept, people, len(recognizer.labels))
-    least = LEAST_PEOPLE if aim.images >= old.impostors else _LEAST_PEOPLE_FOR_A_WEAKER_BASIS
-    if people < least or aim.images < aim.needed:
+    basis = _in_folds(people, len(recognizer.labels))
+    least = LEAST_PEOPLE if basis.images >= old.impostors else _LEAST_PEOPLE_FOR_A_WEAKER_BASIS
+    if people < least or basis.images < basis.needed(old.false_accept):
         return None
     classes = classes_of(recognizer.labels)[1]
     trials = (
@@ -156,7 +150,9 @@ def calibrate_on_references(recognizer: Recognizer, old: Threshold) -> Threshold
         for is_enrolled, is_impostor in _folds(classes)
     )
     # A fold of few people holds few pairs of them, so the limit for pairs leaves more room.
-    threshold = _calibrate(trials, aim, _LEAST_SHARE_OF_RATE if people < aim.needed else 1)
+    share = _SHARE_OF_A_ROUGH_PAIR_RATE if basis.is_rough(old.false_accept) else 1
+    genuine = genuine_among_references(recognizer)
+    threshold = _calibrate(trials, basis, old.false_accept, genuine, share)
     return replace(threshold, is_set_on_enrolled=True)
 
 
@@ -173,26 +169,35 @@ def _trial(recognizer: Recognizer, space: Subspace, impostors: Selection) -> _Tr
     return _Trial(recognizer, recognizer.embed(impostors), _identities(impostors), face_limits)
 
 
-def _calibrate(trials: Iterable[_Trial], aim: _Aim, share_of_pair_rate: float = 1) -> Threshold:
+def _calibrate(
+    trials: Iterable[_Trial],
+    basis: Basis,
+    false_accept: float,
+    genuine: Vector | None,
+    share_of_pair_rate: float = 1,
+) -> Threshold:
     to_nearest_class, to_enrolled, to_each_other, face_limits = [], [], [], []
     for recognizer, points, identities, limits in trials:
         to_nearest_class.append(recognizer.match(points).distances.min(axis=1))
         some, who = _thinned(points), _thinned(identities)
         references = _thinned(recognizer.references[:, 0])
-        to_enrolled.append(recognizer.distances(some, references).ravel())
-        to_each_other.append(recognizer.distances(some, some)[who[:, None] < who])
+        distances = recognizer.distances(some, np.vstack([some, references]))
+        to_each_other.append(distances[:, : len(some)][who[:, None] < who])
+        to_enrolled.append(distances[:, len(some) :].ravel())
         face_limits.append(limits)
     # To a model of few people, two strangers look more alike than either does to anyone enrolled.
     pairs = [np.concatenate(kind) for kind in (to_enrolled, to_each_other)]
-    pair_rate = share_of_pair_rate * aim.false_accept
+    pair_rate = share_of_pair_rate * false_accept
     absolute, relative = np.vstack(face_limits).max(axis=0)
+    tradeoff = Tradeoff(basis, np.concatenate(to_nearest_class), genuine)
     return Threshold(
-        false_accept=aim.false_accept,
-        distance=limit_at(np.concatenate(to_nearest_class), share_to_accept(aim.rate, aim.people)),
+        false_accept=false_accept,
+        distance=tradeoff.limit(false_accept),
         pair_distance=min(limit_at(kind, pair_rate) for kind in pairs if len(kind)),
         face_limits=(float(absolute), float(relative)),
-        impostors=sum(map(len, to_nearest_class)),
-        is_rough=aim.people < aim.needed,
+        impostors=len(tradeoff.impostors),
+        is_rough=basis.is_rough(false_accept),
+        tradeoff=tradeoff,
     )
 
 
@@ -206,20 +211,5 @@ def _identities(impostors: Selection) -> Indices:
     return impostors.classes if _are_told_apart(impostors) else np.arange(len(impostors))
 
 
-def _thinned(rows: Array) -> Array:
-    return rows[:: math.ceil(len(rows) / _PAIRS_A_SIDE)]
-
-
-def share_to_accept(rate: float, people: int) -> float:
-    """How much of so many people's images may pass, if a new person's are to pass at `rate`.
-
-    A look-alike's images all pass together, so the mean has to leave room for one more person who
-    passes outright. Where people are too few for that, a small share of the rate stands in.
-    """
-    return max((rate * (people + 1) - 1) / people, _LEAST_SHARE_OF_RATE * rate)
-
-
-def limit_at(impostor_distances: Vector, rate: float) -> float:
-    """The distance that a new impostor falls strictly below with a chance of at most `rate`."""
-    rank = max(1, math.floor(rate * (len(impostor_distances) + 1) + 1e-9))
-    return float(np.partition(impostor_distances, rank - 1)[rank - 1])
+def _thinned(rows: Array, most: int = _PAIRS_A_SIDE) -> Array:
+    return rows[:: math.ceil(len(rows) / most)]

@@ -30,7 +30,8 @@ def after_forgetting(threshold: Threshold, before: Recognizer, gone: Sequence[in
         calibrated = before.without(range(early_count, total)) if early_count < total else before
         ratio = calibrated.matcher.least_distance_ratio(early_gone)
     if ratio > 0:
-        return replace(threshold, distance=threshold.distance * ratio)
+        tradeoff = threshold.tradeoff and threshold.tradeoff.with_nearer_impostors(ratio)
+        return replace(threshold, distance=threshold.distance * ratio, tradeoff=tradeoff)
     return replace(threshold, forgotten_since=threshold.forgotten_since + len(early_gone))
 
 

@@ -1,13 +1,16 @@
 """The limits for "unknown" and "not a face", and whether they still hold."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 
-from eigenfaces.errors import counted
+from eigenfaces.errors import EigenfacesError, counted
 from eigenfaces.pca.subspace import Subspace
+from eigenfaces.recognition.tradeoff import Tradeoff
 from eigenfaces.support.arrays import Array, Matrix
+
+_RATES_TO_COMPARE = (0.01, 0.05, 0.1, 0.2)
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Threshold:
         is_suspended: no verdict rests on it, as it is not valid. Older models go on using a
             threshold that is not valid, until their references change.
         is_set_on_enrolled: the impostors were enrolled people, held out in turn, and no strangers.
+        tradeoff: the distances that it was set on. Older models do not hold them.
     """
 
     false_accept: float
@@ -37,6 +41,14 @@ class Threshold:
     forgotten_since: int = 0
     is_suspended: bool = False
     is_set_on_enrolled: bool = False
+    tradeoff: Tradeoff | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def true_accept(self) -> float | None:
+        """The share of enrolled people's new photos that it expects to name, if that is known."""
+        if self.tradeoff is None or not self.is_valid:
+            return None
+        return self.tradeoff.true_accept(self.false_accept)
 
     @property
     def is_valid(self) -> bool:
@@ -45,10 +57,15 @@ class Threshold:
 
     def summary(self) -> dict[str, Any]:
         """Its entry in what `info --json` prints. `forgotten_since` is there if it is not 0."""
-        entry = asdict(self)
+        entry = plain_fields(self)
         del entry["is_suspended"], entry["is_set_on_enrolled"]
         if not self.forgotten_since:
             del entry["forgotten_since"]
+        if self.tradeoff is not None:
+            entry["true_accept"] = self.true_accept
+            entry["rates"] = [
+                {"false_accept": rate, "true_accept": share} for rate, share in _costs(self).items()
+            ]
         return {**entry, "valid": self.is_valid}
 
     @property
@@ -69,6 +86,56 @@ class Threshold:
                 f"The threshold aims at {rate} of strangers, roughly: its {basis} show few people."
             )
         return f"The threshold accepts at most about {rate} of strangers, as set on {basis}."
+
+
+def plain_fields(threshold: Threshold) -> dict[str, Any]:
+    """All but its `tradeoff`."""
+    return {one.name: getattr(threshold, one.name) for one in fields(threshold) if one.compare}
+
+
+def _costs(threshold: Threshold) -> dict[float, float | None]:
+    """The share that it expects to name at its own rate, and at others that its trials can show."""
+    tradeoff = threshold.tradeoff
+    if tradeoff is None or threshold.true_accept is None:
+        return {}
+    rates = sorted({threshold.false_accept, *_RATES_TO_COMPARE})
+    shown = (rate for rate in rates if tradeoff.basis.images >= tradeoff.basis.needed(rate))
+    return {rate: tradeoff.true_accept(rate) for rate in shown}
+
+
+def cost_in_words(threshold: Threshold | None) -> list[str]:
+    """Sentences on how many of the right people it will name. None if that is not known."""
+    if threshold is None or threshold.true_accept is None:
+        return []
+    others = [
+        f"{share:.0%} at {rate:g}"
+        for rate, share in _costs(threshold).items()
+        if rate != threshold.false_accept
+    ]
+    return [
+        f"It expects to name about {threshold.true_accept:.0%} of new photos of enrolled people.",
+        *[f"With `false_accept=` on `identify`, that would be {', '.join(others)}."] * bool(others),
+    ]
+
+
+def at_rate(threshold: Threshold | None, false_accept: float) -> Threshold:
+    """The threshold for naming people, at another rate."""
+    if threshold is None or threshold.tradeoff is None or not threshold.is_valid:
+        lack = "no threshold" if threshold is None else "an older threshold, fixed at one rate"
+        if threshold is not None and not threshold.is_valid:
+            lack = "a threshold that is no longer valid"
+        raise EigenfacesError(
+            f"this model has {lack}, so it cannot take a rate here. Set one with `calibrate`, or "
+            "train with `false_accept=`."
+        )
+    basis = threshold.tradeoff.basis
+    basis.check(false_accept)
+    return replace(
+        threshold,
+        false_accept=false_accept,
+        distance=threshold.tradeoff.limit(false_accept),
+        is_rough=basis.is_rough(false_accept),
+    )
 
 
 def in_force(threshold: Threshold | None) -> Threshold | None:

@@ -3,7 +3,7 @@ import pytest
 
 import eigenfaces
 from eigenfaces import EigenfacesError, EigenfacesWarning, ImageSet, train
-from eigenfaces.recognition.calibration import limit_at, share_to_accept
+from eigenfaces.recognition.tradeoff import limit_at, share_to_accept
 
 
 @pytest.fixture(scope="module")
