@@ -17,6 +17,8 @@ SECTIONS = {
     "experiments": "waiting.experiments",
     "gallery": "waiting.gallery",
     "sizes": "sizes.run",
+    "one-probe": "sizes.one_probe",
+    "thresholds": "waiting.thresholds",
     "many": "sizes.many",
     "streaming": "streaming.run",
     "loading": "loading.run",

@@ -2,9 +2,11 @@
 
 import subprocess
 import sys
+import tarfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from io import BytesIO
 from statistics import median
 from typing import Any
 
@@ -22,6 +24,7 @@ atexit.register(lambda: print(peak(), file=sys.stderr))
 
 
 MAIN = "from eigenfaces.__main__ import main; main()"
+RELEASE_1, RELEASE_2 = "fc9d1e6", "5135bc0"
 
 
 @dataclass
@@ -67,6 +70,14 @@ def python(code: str, *arguments: object) -> str:
 
 def command(*arguments: object) -> str:
     return python(MAIN, *arguments)
+
+
+def released(commit: str, folder: object) -> str:
+    """Unpack a release, and give the code that runs its command line."""
+    old = subprocess.run(["git", "archive", commit, "eigenfaces"], capture_output=True, check=True)
+    with tarfile.open(fileobj=BytesIO(old.stdout)) as archive:
+        archive.extractall(str(folder), filter="data")
+    return f"import sys; sys.path.insert(0, {str(folder)!r}); {MAIN}"
 
 
 def peak_of(code: str, *arguments: object) -> float:

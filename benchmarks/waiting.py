@@ -2,20 +2,16 @@
 
 import json
 import re
-import subprocess
-import tarfile
 import tempfile
 import zipfile
-from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from benchmarks.data import public
-from benchmarks.measure import MAIN, command, python, race, show_race
+from benchmarks.measure import RELEASE_1, command, python, race, released, show_race
 
-RELEASE_1 = "fc9d1e6"
 HAAR = """
 import sys, pathlib, cv2
 cascade = cv2.CascadeClassifier(cv2.data.haarcascades + "haarcascade_frontalface_default.xml")
@@ -126,15 +122,24 @@ def experiments():
     show_race("Whole command: ORL with all defaults", timings, correct=correct)
 
 
+def thresholds():
+    with tempfile.TemporaryDirectory() as folder:
+        train = ("train", public("yale-b.zip"), "--out", Path(folder) / "model")
+        timings = race(
+            {
+                "eigenfaces train": lambda: command(*train),
+                "with --false-accept": lambda: command(*train, "--false-accept=0.05"),
+            },
+            rounds=2,
+            patience=60,
+        )
+    show_race("Whole command: training on Yale B", timings)
+
+
 def gallery():
     orl = public("orl").resolve()
     with tempfile.TemporaryDirectory() as folder:
-        old = subprocess.run(
-            ["git", "archive", RELEASE_1, "eigenfaces"], capture_output=True, check=True
-        )
-        with tarfile.open(fileobj=BytesIO(old.stdout)) as archive:
-            archive.extractall(folder, filter="data")
-        release = f"import sys; sys.path.insert(0, {folder!r}); {MAIN}"
+        release = released(RELEASE_1, folder)
         timings = race(
             {
                 "eigenfaces gallery": lambda: command(

@@ -80,6 +80,7 @@ def image_parts(model: Model) -> Parts:
             f"embedding/{name}": getattr(recognizer.embedding, name) for name in _EMBEDDING_ARRAYS
         }
         arrays["references"] = recognizer.references
+        arrays |= under("matcher", recognizer.matcher.prepared_arrays())
         if (encoder := recognizer.embedding.encoder) is not None:
             manifest["format"] = FORMAT
             arrays |= under("encoder", encoder.arrays())
@@ -225,6 +226,8 @@ def _recognizer(
         and (embedding.row_axes is None or len(embedding.row_axes) == recipe.components),
         "the recogniser's parts do not fit together",
     )
+    if prepared := within("matcher", arrays):
+        recognizer.matcher.restore(prepared)
     return recognizer
 
 

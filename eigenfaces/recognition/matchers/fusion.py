@@ -27,6 +27,7 @@ from eigenfaces.recognition.matchers.mirrored import (
     parts_of,
 )
 from eigenfaces.support.arrays import Array, Indices, Matrix, Vector
+from eigenfaces.support.inverse import positive_inverse
 from eigenfaces.support.parallel import map_threads
 
 # Of a band's total variance, up to `_RIDGE_IMAGES` images. Beyond, it grows with the count's root.
@@ -37,6 +38,7 @@ _LEAST_VARIANCE = 1
 _LEAST_RELIABILITY = 0.02
 # The antisymmetric part holds more of pose and light, and less of who it is.
 _ANTISYMMETRIC_WEIGHT = 0.7
+_WOODBURY_SHARE = 0.6
 
 
 class _Band(NamedTuple):
@@ -209,11 +211,11 @@ def _precision(deviations: Matrix, ridge: float) -> Callable[[Matrix], Matrix]:
 
         P = ridge * inv(D'D + ridge * I) = I - D' inv(DD' + ridge * I) D
 
-    The first form inverts a (d, d) matrix and the second, Woodbury's, an (n, n) one. The smaller
-    is used.
+    The first form inverts a (d, d) matrix and the second, Woodbury's, an (n, n) one. The second
+    takes three products a row where the first takes one, so it is used only if n is well below d.
     """
     count, length = deviations.shape
-    if count < length:
+    if count < _WOODBURY_SHARE * length:
         inverse = _ridged_inverse(deviations @ deviations.T, ridge)
         return lambda rows: rows - (rows @ deviations.T) @ inverse @ deviations
     inverse = _ridged_inverse(deviations.T @ deviations, ridge)
@@ -223,4 +225,4 @@ def _precision(deviations: Matrix, ridge: float) -> Callable[[Matrix], Matrix]:
 def _ridged_inverse(matrix: Matrix, ridge: float) -> Matrix:
     """inv(matrix + ridge * I). It overwrites the matrix."""
     matrix[np.diag_indices_from(matrix)] += ridge
-    return np.linalg.inv(matrix)
+    return positive_inverse(matrix)

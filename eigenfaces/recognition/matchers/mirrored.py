@@ -8,6 +8,7 @@ The cosine is learned from the references alone, whenever they change. So it is 
 someone was trained on or enrolled later, and forgetting them leaves no trace here.
 """
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -17,6 +18,7 @@ from eigenfaces.data.labels.classes import rank_in_class
 from eigenfaces.recognition.matchers.nearest import DISTANCES_AT_ONCE
 from eigenfaces.recognition.matchers.whole_classes import WholeClasses
 from eigenfaces.support.arrays import Array, Indices, Matrix, Vector, spans
+from eigenfaces.support.parallel import map_threads
 
 SYMMETRIC = 0
 ANTISYMMETRIC = 1
@@ -28,6 +30,9 @@ _LEAST_OF_A_CLASS = 6
 _ENOUGH_REPEATS = 10
 # As float32 factors, a face takes eight times the memory of its description.
 _FACES_AT_ONCE = 256
+_FACES_IN_CACHE = 64
+# From so many references, measuring them takes longer than opening their model does.
+_REFERENCES_WORTH_SAVING_NORMS = 5000
 # In float32, a face's cosine with itself may miss 1 by this much.
 _ROUNDING = 1e-5
 
@@ -92,6 +97,16 @@ class MirroredCosines(WholeClasses):
         """
         raise NotImplementedError
 
+    def prepared_arrays(self) -> dict[str, Array]:
+        is_slow = len(self.classes) >= _REFERENCES_WORTH_SAVING_NORMS
+        return self._norms._asdict() if is_slow else {}
+
+    def restore(self, arrays: Mapping[str, Array]) -> None:
+        scales, lengths = norms = _Norms(**arrays)
+        if len(scales) != len(self.classes) or lengths.shape != (self.classes.max() + 1,):
+            raise ValueError("norms that are not those of the references")
+        vars(self)["_norms"] = norms
+
     def between(self, points: Array, others: Array) -> Matrix:
         """1 - cosine, from each of p descriptions to each of n others, as (p, n)."""
         cosine = self._verification_cosine
@@ -146,9 +161,14 @@ class MirroredCosines(WholeClasses):
         scales = self._norms.reference_scales
         dual = cosine.factors(points).dual
         terms = np.empty((2, len(points), len(self.classes)), np.float32)
-        for span in spans(len(self.classes), _FACES_AT_ONCE):
+
+        def fill(span: slice) -> None:
             primal = cosine.primal(self.references[span, 0], scales[span])
             terms[..., span] = dual @ primal.swapaxes(1, 2)
+
+        # With few probes the time goes into preparing references, which is quickest in the cache.
+        at_once = min(max(len(points), _FACES_IN_CACHE), _FACES_AT_ONCE)
+        map_threads(fill, list(spans(len(self.classes), at_once)))
         return terms
 
     def _terms_with_class_means(self, terms: Array) -> Array:

@@ -1,5 +1,6 @@
 """Matching probes to the class of their nearest reference."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -80,6 +81,13 @@ class Nearest:
         It is 0 if nothing can be promised, or if the distance between two images changes too.
         """
         return 0.0 if self.learns_from_references else 1.0
+
+    def prepared_arrays(self) -> dict[str, Array]:
+        """What follows from the references, but is slow enough to be worth a place in the file."""
+        return {}
+
+    def restore(self, arrays: Mapping[str, Array]) -> None:
+        """Take `prepared_arrays` back. Raises ValueError if they do not fit the references."""
 
     @cached_property
     def members(self) -> list[Indices]:

@@ -1,0 +1,42 @@
+"""What makes a model of many references quick to open gives the same answers."""
+
+from zipfile import ZipFile
+
+import numpy as np
+import pytest
+
+from eigenfaces import load_model, save_model, train
+from eigenfaces.recognition.matchers import mirrored
+from eigenfaces.support.inverse import positive_inverse
+
+
+def test_a_large_inverse_in_float32_is_that_of_lapack():
+    rows = np.random.default_rng(0).normal(size=(300, 701)) / np.arange(1, 702) ** 0.5
+    matrix = rows.T @ rows + 0.1 * np.eye(701)
+    found = positive_inverse(matrix.astype(np.float32))
+    assert found.dtype == np.float32
+    assert found == pytest.approx(np.linalg.inv(matrix), abs=2e-3)
+
+
+def distances(model, probes):
+    return np.array([[one.distance for one in own.candidates] for own in model.identify(probes)])
+
+
+@pytest.mark.parametrize("method", ["fusion", "fisher-vectors"])
+def test_saved_norms_spare_the_whitening_and_follow_every_change(
+    make_people, monkeypatch, tmp_path, method
+):
+    monkeypatch.setattr(mirrored, "_REFERENCES_WORTH_SAVING_NORMS", 12)
+    model, probes, path = train(make_people(), method), make_people(2, 1, seed=1), tmp_path / "m"
+    for change in (lambda own: own.rename("p0-0", "z"), lambda own: own.forget("p0-1")):
+        save_model(model, path)
+        loaded = load_model(path)
+        assert "_norms" in vars(loaded.recognizer.matcher)
+        assert distances(loaded, probes) == pytest.approx(distances(model, probes), abs=1e-5)
+        model = change(model)
+        assert distances(change(loaded), probes) == pytest.approx(
+            distances(model, probes), abs=1e-5
+        )
+    save_model(model.forget("z"), path)
+    with ZipFile(path) as archive:
+        assert not any(name.startswith("matcher/") for name in archive.namelist())
