@@ -35,7 +35,7 @@ from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.recognition.selection import Selection
 from eigenfaces.recognition.threshold import Threshold, plain_fields
-from eigenfaces.recognition.tradeoff import Basis, Tradeoff
+from eigenfaces.recognition.tradeoff import Basis, Genuine, Tradeoff
 from eigenfaces.support.arrays import Array
 
 FINGERPRINTS = "fingerprints"
@@ -112,25 +112,27 @@ def _tradeoff_parts(tradeoff: Tradeoff) -> Parts:
     """A file holds only finite numbers, so the photos that were named wrongly are counted."""
     entry, arrays = tradeoff.basis._asdict(), {"impostors": tradeoff.impostors}
     if tradeoff.genuine is not None:
-        arrays["genuine"] = tradeoff.genuine[np.isfinite(tradeoff.genuine)]
-        entry["genuine"] = len(tradeoff.genuine)
+        distances, entry["odds_gain"] = tradeoff.genuine
+        arrays["genuine"], entry["genuine"] = distances[np.isfinite(distances)], len(distances)
     return entry, arrays
 
 
 def _tradeoff(entry: Mapping[str, Any], arrays: Mapping[str, Array]) -> Tradeoff:
     basis, impostors = Basis(*(entry[name] for name in Basis._fields)), arrays["impostors"]
     count, named = entry.get("genuine", 0), arrays.get("genuine", np.empty(0))
+    odds_gain = entry.get("odds_gain", 1)
     require(
         are(int, basis.people, basis.images, count)
-        and basis.people > 0
+        and are(float, odds_gain)
+        and min(basis.people, odds_gain) > 0
         and 0 < basis.enrolled <= 1
         and impostors.ndim == named.ndim == 1
         and len(impostors) > 0
         and len(named) <= count <= MOST_IMPOSTORS,
         "impossible trials of the threshold",
     )
-    genuine = np.pad(named, (0, count - len(named)), constant_values=np.inf) if count else None
-    return Tradeoff(basis, impostors, genuine)
+    distances = np.pad(named, (0, count - len(named)), constant_values=np.inf)
+    return Tradeoff(basis, impostors, Genuine(distances, odds_gain) if count else None)
 
 
 def _preparation(saved: Mapping[str, Any], weights: Array | None) -> Preparation:

@@ -17,8 +17,8 @@ from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.recognition.selection import Selection
 from eigenfaces.recognition.threshold import Threshold as Threshold  # Pickles use this path.
 from eigenfaces.recognition.threshold import distance_from_faces
-from eigenfaces.recognition.tradeoff import Basis, Tradeoff, limit_at
-from eigenfaces.support.arrays import Array, Indices, Matrix, Vector
+from eigenfaces.recognition.tradeoff import Basis, Genuine, Tradeoff, limit_at
+from eigenfaces.support.arrays import Array, Indices, Matrix
 
 DEFAULT_FALSE_ACCEPT = 0.05
 LEAST_PEOPLE = 10
@@ -82,7 +82,7 @@ def calibrate_on_training(
     return replace(_calibrate(trials(), basis, false_accept, genuine), is_set_on_enrolled=True)
 
 
-def genuine_of(recognizer: Recognizer, space: Subspace, training: Selection) -> Vector | None:
+def genuine_of(recognizer: Recognizer, space: Subspace, training: Selection) -> Genuine | None:
     """`Tradeoff.genuine`, for a recogniser and a subspace that were fitted on these images."""
 
     def fit(part: Selection) -> Recognizer:
@@ -111,7 +111,7 @@ def calibrate_on_strangers(
     space: Subspace,
     strangers: Selection,
     false_accept: float,
-    genuine: Vector | None,
+    genuine: Genuine | None,
 ) -> Threshold:
     require_strangers(strangers.images.labels, recognizer.classes)
     basis = Basis(len(np.unique(_identities(strangers))), len(strangers))
@@ -173,7 +173,7 @@ def _calibrate(
     trials: Iterable[_Trial],
     basis: Basis,
     false_accept: float,
-    genuine: Vector | None,
+    genuine: Genuine | None,
     share_of_pair_rate: float = 1,
 ) -> Threshold:
     to_nearest_class, to_enrolled, to_each_other, face_limits = [], [], [], []

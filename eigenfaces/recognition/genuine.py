@@ -9,6 +9,7 @@ from eigenfaces.data.labels.classes import classes_of, rank_in_class
 from eigenfaces.errors import EigenfacesError, EigenfacesWarning
 from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.recognition.selection import Selection
+from eigenfaces.recognition.tradeoff import Genuine
 from eigenfaces.support.arrays import Array, Indices, Matrix, Vector
 
 _FOLDS = 10
@@ -20,7 +21,7 @@ _Refit = Callable[[Array], tuple[Recognizer, Matrix]]
 """Given which references to hold out: a recogniser without them, and their points in it."""
 
 
-def genuine_among_references(recognizer: Recognizer) -> Vector | None:
+def genuine_among_references(recognizer: Recognizer) -> Genuine | None:
     """None if the embedding has learned from the references, so that none is new to it."""
     if recognizer.recipe.steps.learns_embedding:
         return None
@@ -34,7 +35,7 @@ def genuine_among_references(recognizer: Recognizer) -> Vector | None:
 
 def genuine_among_training(
     recognizer: Recognizer, training: Selection, fit: Callable[[Selection], Recognizer]
-) -> Vector | None:
+) -> Genuine | None:
     """As `genuine_among_references`, for any method. `fit` fits it on a part of the images."""
     if not recognizer.recipe.steps.learns_embedding:
         return genuine_among_references(recognizer)
@@ -51,17 +52,25 @@ def genuine_among_training(
         return None
 
 
-def _distances(recognizer: Recognizer, refit: _Refit) -> Vector | None:
-    classes, found = classes_of(recognizer.labels)[1], list[Vector]()
+def _distances(recognizer: Recognizer, refit: _Refit) -> Genuine | None:
+    classes = classes_of(recognizer.labels)[1]
+    sizes, found, size_ratios = np.bincount(classes), list[Vector](), list[Vector]()
     for is_held_out in _folds(classes):
         others, points = refit(is_held_out)
         matches = others.match(points)
         named = matches.ranking[:, 0]
         distances = matches.distances[np.arange(len(named)), named]
         found.append(np.where(named == classes[is_held_out], distances, np.inf))
+        sizes_left = np.bincount(classes[~is_held_out])
+        size_ratios.append((sizes / sizes_left)[classes[is_held_out]])
         if sum(map(len, found)) >= _ENOUGH_PROBES:
             break
-    return np.concatenate(found) if found else None
+    if not found:
+        return None
+    # Someone with two photos is far better known by both than by one.
+    log_ratio = np.log(np.concatenate(size_ratios)).mean()
+    odds_gain = float(np.exp(recognizer.matcher.odds_exponent * log_ratio))
+    return Genuine(np.concatenate(found), odds_gain)
 
 
 def _folds(classes: Indices) -> Iterator[Array]:

@@ -48,19 +48,34 @@ class Basis(NamedTuple):
             )
 
 
+class Genuine(NamedTuple):
+    """Photos of enrolled people, each held out of a fit.
+
+    Attributes:
+        distances: from the nearest class, and infinite where that was another's.
+        odds_gain: how many times better the odds of being named are with none held out.
+    """
+
+    distances: Vector
+    odds_gain: float
+
+    def share_named(self, limit: float) -> float:
+        share = float(np.mean(self.distances < limit))
+        return self.odds_gain * share / (self.odds_gain * share + 1 - share)
+
+
 @dataclass(frozen=True, eq=False)
 class Tradeoff:
     """Distances from the nearest class, of images that the fit had not seen.
 
     Attributes:
         impostors: those of people who were not enrolled.
-        genuine: those of enrolled people, or None if none could be spared. It is infinite where
-            the nearest class was another's.
+        genuine: those of enrolled people, or None if none could be spared.
     """
 
     basis: Basis
     impostors: Vector
-    genuine: Vector | None = None
+    genuine: Genuine | None = None
 
     def limit(self, false_accept: float) -> float:
         """The distance under which about that share of strangers fall."""
@@ -69,9 +84,7 @@ class Tradeoff:
 
     def true_accept(self, false_accept: float) -> float | None:
         """The share of enrolled people's new photos that are named rightly at that rate."""
-        if self.genuine is None:
-            return None
-        return float(np.mean(self.genuine < self.limit(false_accept)))
+        return None if self.genuine is None else self.genuine.share_named(self.limit(false_accept))
 
     def with_nearer_impostors(self, ratio: float) -> "Tradeoff":
         return replace(self, impostors=self.impostors * ratio)

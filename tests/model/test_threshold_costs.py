@@ -46,6 +46,14 @@ def test_the_share_that_it_expects_to_name_is_the_share_that_it_names(crowd, met
         assert cost["true_accept"] == pytest.approx(named, abs=0.1)
 
 
+def test_the_photo_that_a_trial_holds_out_is_allowed_for(public):
+    faces = eigenfaces.load(public("ar.npz"))
+    is_trained_on = np.random.default_rng(0).permuted(np.tile(np.arange(14), (49, 1)), axis=1) < 2
+    model = train(faces[is_trained_on.ravel()], "fusion", false_accept=0.1)
+    named = share_named(model, faces[~is_trained_on.ravel()])
+    assert model.threshold.true_accept == pytest.approx(named, abs=0.1)
+
+
 def test_another_rate_gives_the_verdicts_of_training_at_it(run, crowd, write_images, tmp_path):
     training, _, strangers = crowd
     people, others = write_images(tmp_path / "a", training), write_images(tmp_path / "b", strangers)

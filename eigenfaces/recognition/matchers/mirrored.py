@@ -87,6 +87,8 @@ class MirroredCosines(WholeClasses):
     """
 
     learns_from_references = True
+    # Each reference also steadies its class's mean.
+    odds_exponent = 2.0
 
     def learn_cosine(
         self, descriptions: Array, classes: Indices, between_weight: float, is_for_pairs: bool

@@ -51,6 +51,8 @@ class Nearest:
     has_class_subspaces: ClassVar[bool] = False
     # Whether one class's references bear on the distances to other classes.
     learns_from_references: ClassVar[bool] = False
+    # The odds that a new photo passes a threshold grow about as this power of its class's size.
+    odds_exponent: ClassVar[float] = 1.0
 
     @property
     def metric(self) -> Distance:
