@@ -7,8 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
-from matplotlib.font_manager import findfont
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
 from eigenfaces.data.formats.decode import quiet_pillow
 from eigenfaces.data.imageset import ImageSet
@@ -18,11 +17,10 @@ from eigenfaces.data.readers import FileReader
 from eigenfaces.data.source import open_listing
 from eigenfaces.data.transforms import Transforms
 from eigenfaces.errors import EigenfacesError
-from eigenfaces.gallery.style import COLOURS
+from eigenfaces.gallery.nametags import annotated
 from eigenfaces.output.names import UniqueNames
-from eigenfaces.recognition.identification import KNOWN, Identification
+from eigenfaces.recognition.identification import Identification
 from eigenfaces.support.arrays import Array
-from eigenfaces.support.display import printable
 from eigenfaces.support.files import PathLike, file_stem, replacing
 
 _LEAST_ANIMATION_SIDE = 192
@@ -103,31 +101,5 @@ def write_annotated(
                 photo = transforms.apply(photo, EIGHT_BIT)
                 pixels = to_8_bit(photo if photo.ndim == 3 else np.dstack([photo] * 3), EIGHT_BIT)
                 as_jpeg = name.lower().endswith(_CAMERA_SUFFIXES)
-                paths.append(writer.write(name, _annotated(pixels, faces.get(name, [])), as_jpeg))
+                paths.append(writer.write(name, annotated(pixels, faces.get(name, [])), as_jpeg))
     return paths
-
-
-def _annotated(photo: Array, faces: Iterable[Identification]) -> Image.Image:
-    """An (h, w, 3) uint8 photo with a box and a name on each face."""
-    image = Image.fromarray(photo)
-    draw, size = ImageDraw.Draw(image), max(11, max(image.size) // 45)
-    font = ImageFont.truetype(findfont("DejaVu Sans"), size)
-    for face in faces:
-        if face.candidates:
-            left, top, right, bottom = (
-                share * side
-                for share, side in zip(face.box or (0, 0, 1, 1), image.size * 2, strict=True)
-            )
-            colour = COLOURS[0 if face.verdict == KNOWN else 1]
-            draw.rectangle(
-                (left, top, right - 1, bottom - 1), outline=colour, width=max(1, size // 6)
-            )
-            place = max(0, left) + 3, min(bottom + 2, image.height - 1.3 * size)
-            is_guess = face.wording != face.verdict
-            text = printable(
-                f"{face.wording}: {face.label}" if is_guess else face.label or face.verdict
-            )
-            x0, y0, x1, y1 = draw.textbbox(place, text, font)
-            draw.rectangle((x0 - 3, y0 - 4, x1 + 3, y1 + 3), colour)
-            draw.text(place, text, "white", font)
-    return image
