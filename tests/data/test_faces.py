@@ -70,3 +70,42 @@ def test_a_photo_of_several_faces_gives_the_largest_with_a_warning(tmp_path, wri
     with pytest.warns(eigenfaces.EigenfacesWarning, match=r"several faces in two\.png"):
         (box,) = eigenfaces.load(tmp_path, crop_faces=True).boxes
     assert box.left > 1 / 3
+
+
+@pytest.mark.parametrize("quarters", [1, 2, 3])
+def test_a_photo_on_its_side_gives_the_crop_that_it_gives_upright(tmp_path, write_images, quarters):
+    photo = astronaut()[:300, 60:460]
+    write_images(tmp_path, {"a.png": photo, "b.png": np.rot90(photo, quarters)})
+    faces = eigenfaces.load(tmp_path, crop_faces=True)
+    assert np.corrcoef(faces.matrix)[0, 1] > 0.95
+    assert [round(face.angle) % 360 for face in faces.placements] == [0, 360 - 90 * quarters]
+
+
+def test_far_faces_are_found_beside_a_near_one(tmp_path, write_images):
+    photo = np.full((1500, 2000, 3), 120, np.uint8)
+    photo[300:1260, 900:1860] = PORTRAIT.repeat(4, axis=0).repeat(4, axis=1)
+    photo[100:340, 100:340] = photo[900:1140, 300:540] = PORTRAIT
+    faces = eigenfaces.load(
+        write_images(tmp_path, {"a.png": photo}), crop_faces=True, every_face=True
+    )
+    centres = [(face.x, face.y) for face in faces.placements]
+    for centre in ((215, 205), (415, 1005), (1360, 720)):
+        assert any(np.allclose(found, centre, rtol=0.03, atol=10) for found in centres)
+
+
+def test_long_names_on_faces_side_by_side_do_not_cover_each_other():
+    from scipy.ndimage import label
+
+    from eigenfaces.data.geometry import Box
+    from eigenfaces.gallery.nametags import annotated
+    from eigenfaces.recognition.identification import Candidate, Identification
+
+    name = "Wolfeschlegelstein Hausenbergerdorff"
+    boxes = [Box(0.1 * n, 0.45, 0.1 * n + 0.08, 0.55) for n in range(2, 10)]
+    faces = [Identification("", name, "known", (Candidate(name, 0, ""),), box) for box in boxes]
+
+    def letters(some):
+        is_white = np.asarray(annotated(np.zeros((400, 500, 3), np.uint8), some))[..., 0] > 128
+        return label(is_white)[1]
+
+    assert letters(faces) == pytest.approx(8 * letters(faces[:1]), rel=0.1)
