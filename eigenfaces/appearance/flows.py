@@ -6,12 +6,11 @@ target(x) ≈ picture(x + flow(x)).
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 
-from eigenfaces.errors import MissingPackageError
 from eigenfaces.support.arrays import Array
+from eigenfaces.support.opencv import opencv
 
 _PATCH_STRIDE = 4
 _PATCH_ITERATIONS = 12
@@ -24,16 +23,6 @@ _SMOOTH_SPACING = 4
 _WINDOW, _SMOOTHING = 0.04, 0.03
 # Of the mean squared slope. It holds the step back where the picture is flat.
 _RIDGE = 0.05
-
-
-def opencv() -> Any:
-    try:
-        import cv2
-    except ImportError as error:
-        raise MissingPackageError(
-            "finding correspondences needs OpenCV: pip install opencv-python-headless"
-        ) from error
-    return cv2
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from eigenfaces.appearance.flows import opencv
 from eigenfaces.appearance.learning import learn_appearance
 from eigenfaces.data.fingerprints import Seen, fingerprints
 from eigenfaces.data.imageset import ImageSet
@@ -12,6 +11,7 @@ from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.solvers import require_variation
 from eigenfaces.reconstruction.codecs import PlainCodec
 from eigenfaces.reconstruction.metrics import mse
+from eigenfaces.support.opencv import opencv
 from eigenfaces.support.progress import Progress
 
 MOST_WARPED = 100

@@ -9,7 +9,6 @@ import numpy as np
 
 from eigenfaces.appearance.correspondence import FINE
 from eigenfaces.appearance.fields import Shape
-from eigenfaces.appearance.flows import opencv
 from eigenfaces.appearance.matching import match
 from eigenfaces.appearance.sampling import planes_of
 from eigenfaces.data.geometry import widening, within
@@ -23,6 +22,7 @@ from eigenfaces.data.resampling import resized
 from eigenfaces.errors import EigenfacesError, MissingPackageError
 from eigenfaces.stimuli.bending import Outline, moved_quickly, unfolded
 from eigenfaces.support.arrays import Array, Vector, even_spans
+from eigenfaces.support.opencv import opencv
 from eigenfaces.support.parallel import map_threads, thread_count
 from eigenfaces.support.processes import map_on_cores
 from eigenfaces.support.progress import Progress

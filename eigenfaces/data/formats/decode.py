@@ -61,7 +61,7 @@ def page_sizes(file: IO[bytes]) -> list[Size]:
     """The upright size of each picture in a file, from its headers."""
     if pages := _tiff_pages(file):
         return [tiff.upright_size(page) for page in pages]
-    with _opened(file) as image:
+    with opened(file) as image:
         return [_upright_size(page) for page in _pages(image)]
 
 
@@ -82,7 +82,7 @@ def decode(data: bytes, color: bool, enough: Size | None = None) -> Iterator[tup
             pictures = tiffcolors.pictures(tiff.read_samples(pages, data))
             yield from zip(pictures, map(tiff.upright_size, pages), strict=True)
         return
-    with _opened(io.BytesIO(data)) as image:
+    with opened(io.BytesIO(data)) as image:
         for page in _pages(image):
             size = _upright_size(page)
             if enough and size[0] >= 2 * enough[0] and size[1] >= 2 * enough[1]:
@@ -92,7 +92,7 @@ def decode(data: bytes, color: bool, enough: Size | None = None) -> Iterator[tup
 
 
 @contextmanager
-def _opened(file: IO[bytes]) -> Iterator[Image.Image]:
+def opened(file: IO[bytes]) -> Iterator[Image.Image]:
     start = file.read(64)
     if not start:
         raise Unreadable("an empty file")
