@@ -115,6 +115,9 @@ def reading(
             metavar="PATH", help="A folder of .tem or .pts files named as the photos, or a table."
         ),
     ] = None,
+    every: Annotated[
+        int, Option(metavar="N", help="Of a video or an animation, take every Nth frame.")
+    ] = 1,
     **transforms: Any,
 ) -> LoadOptions:
     named = {name: value for name, value in locals().items() if name != "transforms"}

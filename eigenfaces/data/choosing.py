@@ -17,7 +17,7 @@ from eigenfaces.data.opening import Reader
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.placing import eye_table, placing_asked, placing_for, warn_if_placed_otherwise
 from eigenfaces.data.preparation import FACE_SIZE, LONGEST_WORKING_SIDE, Preparation
-from eigenfaces.data.readers import FileReader
+from eigenfaces.data.readers import ArrayReader
 from eigenfaces.data.transforms import Transforms
 from eigenfaces.errors import EigenfacesError, warn
 
@@ -81,7 +81,7 @@ def _framing(options: LoadOptions, box: PixelBox | None) -> tuple[Size, float]:
 
 def _own_size(reader: Reader, options: LoadOptions) -> Size:
     size = Transforms.of(options).size(commonest(reader.sizes))
-    if not isinstance(reader, FileReader) or max(size) <= LONGEST_WORKING_SIDE:
+    if isinstance(reader, ArrayReader) or max(size) <= LONGEST_WORKING_SIDE:
         return size
     smaller = within(size, LONGEST_WORKING_SIDE)
     warn(

@@ -37,12 +37,14 @@ class Cut(NamedTuple):
     surroundings: Surroundings | None = None
     is_crowded: bool = False
     landmarks: Array | None = None
+    is_of_an_animation: bool = False
 
 
 class Batch(NamedTuple):
     images: ImageSet
     original_sizes: Sequence[Size]
     crowded: Sequence[str] = ()
+    animated: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -150,8 +152,9 @@ class Cutter:
             landmarks=landmarks if isinstance(self.locate, HasLandmarks) else None,
         )
         crowded = [cut.name for cut in cuts if cut.is_crowded]
+        animated = [cut.name for cut in cuts if cut.is_of_an_animation]
         images = self.aligned(images) if self.locate else images
-        return Batch(images, [cut.original for cut in cuts], crowded)
+        return Batch(images, [cut.original for cut in cuts], crowded, animated)
 
     def aligned(self, images: ImageSet) -> ImageSet:
         """Placed by the preparation's aligner. Only images that may teach one keep a margin."""

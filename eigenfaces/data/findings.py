@@ -22,6 +22,7 @@ class Findings:
     odd_sized: list[str] = field(default_factory=list)
     labels: Counter[str] = field(default_factory=Counter)
     crowded: list[str] = field(default_factory=list)
+    animated: list[str] = field(default_factory=list)
 
     def __add__(self, other: "Findings") -> "Findings":
         return Findings(
@@ -31,6 +32,7 @@ class Findings:
             self.odd_sized + other.odd_sized,
             self.labels + other.labels,
             self.crowded + other.crowded,
+            self.animated + other.animated,
         )
 
     def conclude(self, name: str, preparation: Preparation, every_face: bool) -> None:
@@ -46,6 +48,11 @@ class Findings:
             warn(
                 f"several faces in {some_of(self.crowded)}: only the clearest is used. If that "
                 "may be someone else's, crop the photo first."
+            )
+        if self.animated:
+            warn(
+                f"only the first frame of {some_of(self.animated)} is used. Give an animation by "
+                "itself to read every frame."
             )
         if self.odd_sized and not (preparation.crop_faces or preparation.box):
             warn(

@@ -1,6 +1,7 @@
 """Loading a source into memory, or going through it more than once."""
 
 import inspect
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -69,6 +70,18 @@ def load_unaligned(
         return source
     with open_source(source, options, preparation, _HELD_BYTES_WHILE_LOADING, True) as opened:
         return opened.load(progress)
+
+
+def load_timed(
+    source: Loadable, options: LoadOptions | None = None, progress: Progress = silent
+) -> tuple[ImageSet, tuple[float, ...] | None]:
+    """As `load_with`, with each image's time in seconds if the source is a clip."""
+    if not isinstance(source, str | os.PathLike):
+        return load_with(source, options, progress=progress), None
+    with open_source(source, options, None, _HELD_BYTES_WHILE_LOADING, True) as opened:
+        images = opened.load(progress)
+        times = tuple(time for time in map(opened.time_of, images.names) if time is not None)
+    return self_aligned(images, progress), times or None
 
 
 class Batches:

@@ -7,7 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from eigenfaces.data.builtin import BUILT_IN
-from eigenfaces.data.formats.containers import Listing, Member, list_folder
+from eigenfaces.data.clipreader import ClipReader
+from eigenfaces.data.formats.clips import Clip
+from eigenfaces.data.formats.containers import Listing, Member, list_folder, list_image
 from eigenfaces.data.formats.decode import NOT_AN_IMAGE, quiet_pillow
 from eigenfaces.data.formats.known import open_file
 from eigenfaces.data.formats.request import Request
@@ -26,12 +28,14 @@ from eigenfaces.data.naming import IMAGE_SUFFIX
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.packing import READ_ERRORS
 from eigenfaces.data.readers import ArrayReader, FileReader, probe
-from eigenfaces.errors import EigenfacesError
+from eigenfaces.errors import EigenfacesError, warn
 from eigenfaces.support.files import PathLike
 
-Reader = FileReader | ArrayReader
+Reader = FileReader | ArrayReader | ClipReader
 DATA_FILE = "an archive or array file, which has to be given by itself"
 _DATA_NAME = re.compile(r"(\.(zip|tar|tgz|gz|bz2|xz|np[yz]|mat|idx|h5|hdf5|parquet)|-ubyte)$", re.I)
+_VIDEO_FILE = "a video, which has to be given by itself"
+_VIDEO_NAME = re.compile(r"\.(avi|mp4|m4v|mov|mkv|webm|mpe?g|m2?ts|wmv|flv|ogv|3gp)$", re.I)
 _NOTES_NAME = re.compile(
     r"(\.(txt|md|rst|pdf|html?|csv|tsv|xlsx?|jsonl?|xml|ya?ml|ini|db|info|log|pts|tem|py|ipynb|m)"
     r"|(^|/)(readme|licen[cs]e|copying|notes))$",
@@ -55,6 +59,8 @@ def open_reader(
     else:
         path = Path(source).expanduser()
         reader = _reader(str(source), Request(path, options, memory_bytes, is_loaded_whole, stack))
+    if options.every > 1 and not isinstance(reader, ClipReader | HeldReader):
+        warn(f"`every=` is for a video or an animation, so all of {source} is read.")
     if len(reader) and options.labels is not None:
         given = labels_from_file(reader.all_names(), Path(options.labels), options.encoding)
         return replace(reader, labels=given)
@@ -72,7 +78,7 @@ def _reader(source: str, request: Request) -> Reader:
     if not source or not path.exists():
         raise EigenfacesError(
             f"{source} does not exist. A source is a folder, an archive, an array file, an image, "
-            f"or one of {', '.join(BUILT_IN)}."
+            f"a video file, or one of {', '.join(BUILT_IN)}."
         )
     if not (path.is_dir() or path.is_file()):
         raise EigenfacesError(f"{path} is neither a file nor a folder.")
@@ -80,6 +86,9 @@ def _reader(source: str, request: Request) -> Reader:
         found = list_folder(path) if path.is_dir() else open_file(request)
         if isinstance(found, Listing):
             return _files(found, request.options)
+        if isinstance(found, Clip):
+            (file,), folder, _ = list_image(request)
+            return ClipReader.of(found, file.path, folder, request.options, request.stack)
     except EigenfacesError:
         raise
     except READ_ERRORS as error:
@@ -135,11 +144,14 @@ def _images_among(members: Sequence[Member]) -> tuple[list[Member], list[Skipped
         }
     reasons = {member: found[member] for member in doubtful if isinstance(found[member], str)}
     refused = [
-        Skipped(
-            member.path,
-            DATA_FILE if _DATA_NAME.search(member.path) and reason == NOT_AN_IMAGE else str(reason),
-        )
+        Skipped(member.path, _more_exactly(str(reason), member.path))
         for member, reason in reasons.items()
         if not _NOTES_NAME.search(member.path)
     ]
     return [member for member in members if member not in reasons], refused
+
+
+def _more_exactly(reason: str, path: str) -> str:
+    if reason == NOT_AN_IMAGE and _DATA_NAME.search(path):
+        return DATA_FILE
+    return _VIDEO_FILE if reason == NOT_AN_IMAGE and _VIDEO_NAME.search(path) else reason

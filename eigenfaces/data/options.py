@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
 
 from eigenfaces.data.geometry import Size, parse_box, parse_margin
 from eigenfaces.errors import EigenfacesError
@@ -34,6 +35,7 @@ class LoadOptions:
         margin: widen each face's crop by this share of its side, on every side.
         landmarks: a folder of `.tem` or `.pts` files named as the photos, or one table of x and y
             columns. The points place each face, and tell which parts of two faces correspond.
+        every: of a video or an animation, take every Nth frame.
     """
 
     size: str | Size | None = None
@@ -54,6 +56,7 @@ class LoadOptions:
     align: bool = False
     margin: float | None = None
     landmarks: PathLike | None = None
+    every: int = 1
 
     def __post_init__(self) -> None:
         globs = (self.exclude,) if isinstance(self.exclude, str | os.PathLike) else self.exclude
@@ -66,6 +69,8 @@ class LoadOptions:
         for name in ("eyes", "landmarks"):
             if not isinstance(getattr(self, name), str | os.PathLike | None):
                 raise EigenfacesError(f"`{name}=` is a path. Save the points to a file first.")
+        if not (isinstance(self.every, Integral) and self.every >= 1):
+            raise EigenfacesError(f"`every=` must be a whole number from 1; got {self.every!r}.")
         if self.box is not None:
             object.__setattr__(self, "box", parse_box(self.box))
         if self.margin is not None:

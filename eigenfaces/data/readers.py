@@ -10,6 +10,7 @@ from functools import cached_property, partial
 
 from eigenfaces.data.cutting import Batch, Cut, Cutter
 from eigenfaces.data.faces.locating import Photo
+from eigenfaces.data.formats.animation import is_animated
 from eigenfaces.data.formats.containers import Member
 from eigenfaces.data.formats.decode import decode, page_sizes, quiet_pillow
 from eigenfaces.data.formats.layout import Stack
@@ -142,12 +143,11 @@ class FileReader:
     ) -> list[Cut | Skipped]:
         name, label = self.names[index], self.labels[index]
         try:
-            pages = list(
-                decode(data or self._bytes(index), cutter.preparation.color, cutter.enough)
-            )
+            data = data or self._bytes(index)
+            pages = list(decode(data, cutter.preparation.color, cutter.enough))
         except READ_ERRORS as error:
             return [Skipped(name, _reason(error), label)]
-        return [
+        outcomes = [
             outcome
             for number, (picture, size) in enumerate(pages, 1)
             for outcome in cutter.cut(
@@ -155,6 +155,11 @@ class FileReader:
                 label,
             )
         ]
+        if isinstance(outcomes[0] if outcomes else None, Cut) and is_animated(data):
+            return [
+                one._replace(is_of_an_animation=True) for one in outcomes if isinstance(one, Cut)
+            ]
+        return outcomes
 
 
 @dataclass(frozen=True)

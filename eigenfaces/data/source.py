@@ -10,6 +10,7 @@ from functools import cached_property
 
 from eigenfaces.data import limits
 from eigenfaces.data.choosing import check_placing, choose_preparation
+from eigenfaces.data.clipreader import ClipReader
 from eigenfaces.data.cutting import Cutter
 from eigenfaces.data.faces.locating import HasLandmarks
 from eigenfaces.data.findings import Findings
@@ -34,6 +35,7 @@ _MOST_PER_BATCH = 4096
 _PHOTOS_PER_BATCH = 16
 # Each batch of these starts processes.
 _SEARCHED_PER_BATCH = 80
+_FRAME_BYTES_PER_BATCH = 70_000_000
 # The surroundings, and the crops before and after.
 _COPIES_TO_ALIGN = 5
 
@@ -54,6 +56,10 @@ class Source:
     def cutter(self) -> Cutter:
         return Cutter.of(self.preparation, self.options)
 
+    def time_of(self, name: str) -> float | None:
+        """In seconds, if the image of that name is a frame of a clip."""
+        return self.reader.time_of(name) if isinstance(self.reader, ClipReader) else None
+
     def batches(self, progress: Progress = silent) -> Iterator[ImageSet]:
         """Read the images once, a few megabytes at a time, then warn of what was odd."""
         if isinstance(self.cutter.locate, HasLandmarks):
@@ -69,12 +75,15 @@ class Source:
         for span in spans(len(entries), self._batch_length()):
             progress("Reading images", span.start, len(entries))
             part = entries[span]
-            images, sizes, crowded = self.reader.read(slice(part.start, part.stop), self.cutter)
+            images, sizes, crowded, animated = self.reader.read(
+                slice(part.start, part.stop), self.cutter
+            )
             if self.options.exclude and isinstance(self.reader, ArrayReader):
                 images = images.select([not matches(n, self.options.exclude) for n in images.names])
                 sizes = sizes[: len(images)]
             self._note_skipped(images.skipped)
             self.findings.crowded += crowded
+            self.findings.animated += animated
             self.findings.count += len(images)
             self.findings.sizes.update(sizes)
             self.findings.labels.update(images.labels or ())
@@ -100,7 +109,11 @@ class Source:
             return int(min(self.memory_bytes / 4, 1e9) / math.prod(self.preparation.shape))
         largest = max((width * height for width, height in self.reader.sizes), default=1)
         photos = _SEARCHED_PER_BATCH if self.cutter.detects else _PHOTOS_PER_BATCH
-        least = photos if isinstance(self.reader, FileReader) else 1
+        least = 1 if isinstance(self.reader, ArrayReader) else photos
+        if isinstance(self.reader, ClipReader):
+            # A batch's frames are all decoded before any is cut.
+            channels = 3 if self.preparation.color else 1
+            least = min(least, max(1, _FRAME_BYTES_PER_BATCH // (channels * largest)))
         by_output = BLOCK_BYTES // math.prod(self.preparation.shape)
         return min(_MOST_PER_BATCH, by_output, max(least, BLOCK_BYTES // largest))
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from eigenfaces.data.formats import (
+    animation,
     arff,
     containers,
     hdf5,
@@ -12,7 +13,9 @@ from eigenfaces.data.formats import (
     parquet,
     pixelcsv,
     rawarrays,
+    video,
 )
+from eigenfaces.data.formats.clips import Clip
 from eigenfaces.data.formats.containers import Listing
 from eigenfaces.data.formats.layout import Stack
 from eigenfaces.data.formats.request import Request
@@ -20,11 +23,11 @@ from eigenfaces.errors import EigenfacesError
 
 
 class Format(NamedTuple):
-    """`opens` gives images in an array, or a listing of image files."""
+    """`opens` gives images in an array, a listing of image files, or frames."""
 
     name: str
     recognises: Callable[[Request], bool]
-    opens: Callable[[Request], Stack | Listing]
+    opens: Callable[[Request], Stack | Listing | Clip]
 
 
 # The first that recognises a file opens it.
@@ -36,6 +39,8 @@ FORMATS = (
     Format("Parquet", parquet.is_parquet, parquet.read_parquet),
     Format("zip", containers.is_zip, containers.list_zip),
     Format("tar", containers.is_tar, containers.list_tar),
+    Format("animations", animation.is_animation, animation.open_animation),
+    Format("video", video.is_video, video.open_video),
     Format("images", containers.is_image, containers.list_image),
     Format("ARFF", arff.is_arff, arff.read_arff),
     Format("LIBSVM", libsvm.is_libsvm, libsvm.read_libsvm),
@@ -43,7 +48,7 @@ FORMATS = (
 )
 
 
-def open_file(request: Request) -> Stack | Listing:
+def open_file(request: Request) -> Stack | Listing | Clip:
     for known in FORMATS:
         if known.recognises(request):
             return known.opens(request)
