@@ -24,7 +24,10 @@ from eigenfaces.cli.saving import image_model
 from eigenfaces.cli.spelling import with_flags
 from eigenfaces.cli.terminal import progress, remark, show
 from eigenfaces.data.options import LoadOptions
+from eigenfaces.errors import counted
 from eigenfaces.output.destination import Destination
+from eigenfaces.recognition import appearances
+from eigenfaces.recognition.appearances import Visit
 from eigenfaces.support.display import printable
 
 if TYPE_CHECKING:
@@ -32,6 +35,8 @@ if TYPE_CHECKING:
     from eigenfaces.recognition.identification import Identification
 
 _OUTPUT_HELD_BYTES = 10_000_000
+_Visits = dict[str, list[Visit]]
+"""For each clip among the sources, who appears when."""
 Image = Annotated[str, Argument(help="An image file.")]
 
 
@@ -52,7 +57,7 @@ def identify(
     as_json: Json = False,
     options: LoadOptions,
 ) -> None:
-    """Say who is in each image.
+    """Say who is in each image, or in each frame of a video.
 
     Example: eigenfaces identify faces.model party.jpg --out outputs/named
     """
@@ -61,11 +66,13 @@ def identify(
     loaded = image_model(model)
     if false_accept is not None:
         loaded = replace(loaded, threshold=at_rate(loaded.threshold, false_accept))
+    visits: _Visits = {}
     # Results wait in a file, so that any number fit, and a late error leaves stdout empty.
     with tempfile.SpooledTemporaryFile(_OUTPUT_HELD_BYTES, "w+", encoding="utf-8") as text:
         with out.writing() if out else nullcontext() as folder:
-            results = _identifications(loaded, expanded(sources), top, folder, options)
-            for piece in _json_pieces(loaded, results) if as_json else map(_verdict_line, results):
+            results = _identifications(loaded, expanded(sources), top, folder, options, visits)
+            pieces = _json_pieces(loaded, results, visits) if as_json else _lines(results, visits)
+            for piece in pieces:
                 text.write(piece)
         progress.clear()
         text.seek(0)
@@ -77,8 +84,14 @@ def identify(
 
 
 def _identifications(
-    model: "Model", sources: list[str], top: int, out: Path | None, options: LoadOptions
+    model: "Model",
+    sources: list[str],
+    top: int,
+    out: Path | None,
+    options: LoadOptions,
+    visits: _Visits,
 ) -> Iterator["Identification"]:
+    """Each source's results in turn. A clip's entry in `visits` is made once it is through."""
     if out is not None:
         from eigenfaces.gallery import ImageWriter, write_annotated
 
@@ -90,17 +103,35 @@ def _identifications(
             write_annotated(source, held, writer, options)
             results = iter(held)
         home = Path(source) if Path(source).is_dir() else Path(source).parent
+        sightings = []
         for found in results:
+            if found.time is not None:
+                sightings.append((found.time, found.label))
             # Among several sources, a name alone may not say which image is meant.
             path = (home / found.name).as_posix()
             yield found if len(sources) == 1 else replace(found, name=path)
+        if sightings:
+            visits[source] = appearances.visits(sightings)
 
 
-def _json_pieces(model: "Model", results: Iterator["Identification"]) -> Iterator[str]:
+def _json_pieces(
+    model: "Model", results: Iterator["Identification"], visits: _Visits
+) -> Iterator[str]:
     yield f'{{"rejection": {json.dumps(with_flags(model.rejection_note))}, "results": ['
     for number, found in enumerate(results):
         yield (",\n" if number else "\n") + json.dumps(found, default=vars)
-    yield "\n]}\n"
+    stays = [{"source": source, **vars(one)} for source, own in visits.items() for one in own]
+    yield f'\n], "appearances": {json.dumps(stays)}}}\n'
+
+
+def _lines(results: Iterator["Identification"], visits: _Visits) -> Iterator[str]:
+    yield from map(_verdict_line, results)
+    for source, stays in visits.items():
+        yield "\n" + printable(f"Who appears when in {source}:{'' if stays else ' nobody known.'}")
+        for stay in stays:
+            when = f"{stay.start:.2f} to {stay.end:.2f} s"
+            yield "\n" + printable(f"{when}: {stay.label} ({counted(stay.frames, 'frame')})")
+        yield "\n"
 
 
 def _verdict_line(found: "Identification") -> str:
@@ -109,7 +140,8 @@ def _verdict_line(found: "Identification") -> str:
     detail = "no face found"
     if nearest:
         detail = f"candidates: {nearest}; {found.face_space_distance:.4g} from face space"
-    return printable(f"{found.name}: {verdict}; {detail}") + "\n"
+    when = "" if found.time is None else f" at {found.time:.2f} s"
+    return printable(f"{found.name}{when}: {verdict}; {detail}") + "\n"
 
 
 @shares(options=reading)

@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from eigenfaces.data.clipreader import ClipReader
 from eigenfaces.data.formats.decode import quiet_pillow
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.levels import EIGHT_BIT, to_8_bit
 from eigenfaces.data.options import LoadOptions
-from eigenfaces.data.readers import FileReader
+from eigenfaces.data.readers import ArrayReader
 from eigenfaces.data.source import open_listing
 from eigenfaces.data.transforms import Transforms
 from eigenfaces.errors import EigenfacesError
@@ -24,6 +25,7 @@ from eigenfaces.support.arrays import Array
 from eigenfaces.support.files import PathLike, file_stem, replacing
 
 _LEAST_ANIMATION_SIDE = 192
+_SECONDS_A_FRAME = 0.08
 _CAMERA_SUFFIXES = (".jpg", ".jpeg", ".heic", ".heif")
 
 
@@ -64,13 +66,21 @@ def _names_that_keep_classes_apart(images: ImageSet) -> Sequence[str]:
 
 def write_animation(frames: Sequence[Array] | Array, path: PathLike) -> Path:
     """A GIF that plays uint8 frames forwards and backwards. Small frames are enlarged."""
+    both_ways = [*frames, *frames[-2:0:-1]]
+    return write_clip(both_ways, np.arange(len(both_ways)) * _SECONDS_A_FRAME, path)
+
+
+def write_clip(
+    frames: Sequence[Array] | Array, times: Sequence[float] | Array, path: PathLike
+) -> Path:
+    """A GIF that shows each uint8 frame at its time, in seconds. Small frames are enlarged."""
     zoom = math.ceil(_LEAST_ANIMATION_SIDE / max(frames[0].shape[:2]))
-    first, *rest = (
-        Image.fromarray(frame.repeat(zoom, 0).repeat(zoom, 1))
-        for frame in (*frames, *frames[-2:0:-1])
-    )
+    first, *rest = (Image.fromarray(frame.repeat(zoom, 0).repeat(zoom, 1)) for frame in frames)
+    # A GIF counts in hundredths of a second, and viewers slow a frame of less than two down.
+    steps = (10 * np.diff(np.rint(np.multiply(times, 100))).clip(min=2)).astype(int).tolist()
+    durations = steps + steps[-1:] if rest else round(1000 * _SECONDS_A_FRAME)
     with replacing(path) as file:
-        first.save(file, "GIF", save_all=True, append_images=rest, duration=80, loop=0)
+        first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
     return Path(path)
 
 
@@ -87,12 +97,12 @@ def write_annotated(
     files_with_faces = {*faces, *(re.sub(r"#\d+$", "", name) for name in faces)}
     paths = []
     with open_listing(source, options) as reader, quiet_pillow():
-        if not isinstance(reader, FileReader):
+        if isinstance(reader, ArrayReader):
             raise EigenfacesError(
                 f"only image files can be written back with names, and {source} is an array."
             )
         transforms = Transforms.of(options or LoadOptions())
-        for index, file in enumerate(reader.names):
+        for index, file in enumerate(reader.all_names()):
             if file not in files_with_faces:
                 continue
             for number, (photo, _) in enumerate(reader.pages(index, True, None), 1):
@@ -100,6 +110,6 @@ def write_annotated(
                 name = file if file in faces else f"{file}#{number}"
                 photo = transforms.apply(photo, EIGHT_BIT)
                 pixels = to_8_bit(photo if photo.ndim == 3 else np.dstack([photo] * 3), EIGHT_BIT)
-                as_jpeg = name.lower().endswith(_CAMERA_SUFFIXES)
+                as_jpeg = isinstance(reader, ClipReader) or name.lower().endswith(_CAMERA_SUFFIXES)
                 paths.append(writer.write(name, annotated(pixels, faces.get(name, [])), as_jpeg))
     return paths

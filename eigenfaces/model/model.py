@@ -279,13 +279,20 @@ class Model:
         )
         options = replace(options or LoadOptions(), every_face=True)
         with open_source(source, options, self.preparation) as opened:
+
+            def timed(found: Identification) -> Identification:
+                time = opened.time_of(found.name)
+                return found if time is None else replace(found, time=time)
+
             for number, batch in enumerate(opened.batches(progress)):
                 if not number:
                     warn_if_misread(self.space, batch)
-                yield from identify(batch, recognizer, self.space, in_force(threshold), top)
+                yield from map(
+                    timed, identify(batch, recognizer, self.space, in_force(threshold), top)
+                )
             for name, reason, _ in opened.findings.skipped:
                 if reason == NO_FACE:
-                    yield Identification(name, None, NOT_A_FACE, ())
+                    yield timed(Identification(name, None, NOT_A_FACE, ()))
 
     def verify(
         self, first: Loadable, second: Loadable, options: LoadOptions | None = None

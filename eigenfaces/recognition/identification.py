@@ -9,6 +9,7 @@ from eigenfaces.data.geometry import Box
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.errors import counted
 from eigenfaces.pca.subspace import Subspace
+from eigenfaces.recognition.appearances import Visit, visits
 from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.recognition.selection import Selection
 from eigenfaces.recognition.threshold import Threshold, distance_from_faces
@@ -37,6 +38,7 @@ class Identification:
         box: where the face is, if faces are cropped.
         face_space_distance: how far the image lies from the span of the model's eigenimages.
         has_threshold: without one, `known` means no more than nearest.
+        time: of its frame in a video or an animation, in seconds.
     """
 
     name: str
@@ -46,6 +48,7 @@ class Identification:
     box: Box | None = None
     face_space_distance: float | None = None
     has_threshold: bool = True
+    time: float | None = None
 
     @property
     def wording(self) -> str:
@@ -59,6 +62,11 @@ class Identification:
 
 class Identifications(list[Identification]):
     """A list that prints briefly, and shows as a table in a notebook."""
+
+    @property
+    def appearances(self) -> list[Visit]:
+        """For a video: who appears when, as a `label`, `start`, `end` and count of `frames`."""
+        return visits([(found.time, found.label) for found in self if found.time is not None])
 
     def __repr__(self) -> str:
         tally = Counter(found.wording for found in self)
