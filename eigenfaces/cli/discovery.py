@@ -107,7 +107,7 @@ def separate(
     as_json: Json = False,
     options: LoadOptions,
 ) -> None:
-    """Take shadows and highlights out of one face's images, by robust PCA.
+    """Part a face from its shadows, or a video's background from what moves.
 
     Example: eigenfaces separate one-person/ --out outputs/parts
     """

@@ -11,13 +11,14 @@ from eigenfaces.data.faces.eyes import write_eyes
 from eigenfaces.data.faces.placement import Placement
 from eigenfaces.data.formats.containers import CONTACT_SHEET
 from eigenfaces.data.imageset import NO_FACE, ImageSet
+from eigenfaces.data.levels import to_8_bit
 from eigenfaces.data.naming import IMAGE_SUFFIX
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.discovery.groups import Groups
-from eigenfaces.discovery.separation import Separation
+from eigenfaces.discovery.separation import Separation, moving_pixels
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.gallery.discovery import plot_groups, plot_separation
-from eigenfaces.gallery.imagefiles import ImageWriter
+from eigenfaces.gallery.imagefiles import ImageWriter, write_clip
 from eigenfaces.gallery.mosaic import mosaic
 from eigenfaces.gallery.settings import own_settings
 from eigenfaces.gallery.style import save_figure
@@ -112,6 +113,19 @@ def write_separation(separation: Separation, out: PathLike, format: str = "png")
         save_figure(plot_separation(separation), folder / f"separation.{format}"),
         write_records(folder / "separation.csv", separation.records()),
         *(folder / name for name in parts),
+        *(() if separation.times is None else _write_scene(separation, folder)),
+    ]
+
+
+def _write_scene(separation: Separation, folder: Path) -> list[Path]:
+    """Of a clip: the background as one picture, and what moves on white."""
+    frames = separation.images
+    background = to_8_bit(np.median(separation.low_rank.pixels, axis=0), frames.value_range)
+    moving = frames.to_8_bit().copy()
+    moving[~moving_pixels(frames, separation.sparse)] = 255
+    return [
+        ImageWriter(folder).write("background", background),
+        write_clip(moving, separation.times or (), folder / "moving.gif"),
     ]
 
 
