@@ -1,8 +1,8 @@
 """Finding odd images: far from the usual ones' subspace, far out within it, or nearly blank."""
 
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,10 +14,11 @@ from eigenfaces.data.loading import load_with
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.others import options_for_others
 from eigenfaces.data.placing import placing_files, without_placing
+from eigenfaces.discovery.tone import in_tone, usual_tone
 from eigenfaces.errors import EigenfacesError, counted, warn
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.subspace import Subspace
-from eigenfaces.recognition.tradeoff import limit_at
+from eigenfaces.recognition.tradeoff import limit_at, share_to_accept
 from eigenfaces.support.arrays import Array, Indices, Matrix, Vector, spans
 from eigenfaces.support.display import html_table
 from eigenfaces.support.files import PathLike, write_records
@@ -34,10 +35,13 @@ _PATCH_REACH = 0.08
 _HEAD_STARTS = (0.0, 1.0, 0.5, 2.0)
 _FOLDS = 10
 _LEAST_IMAGES = 8
-# Fewer classes than this are kinds, such as digits, and not people who come and go.
-_LEAST_PEOPLE = 12
+# A few classes of so many images are kinds, such as digits, and not people who come and go.
+_MOST_KINDS, _LEAST_OF_A_KIND = 12, 50
+# See `_fence`.
+_GAPS_TO_LEAVE_OUT, _GAPS_BEYOND_DOUBT, _LEAST_GAP = 5, 12, 0.3
 _SPREADS_PER_DEVIATION = 1.4826
-_LEAST_SPREADS = (0.02, 0.08, 0.02, 0.02)
+# The last is large because contrast differs with skin, and only a nearly blank image is a fault.
+_LEAST_SPREADS = (0.02, 0.08, 0.02, 0.25)
 _ROWS_AT_ONCE = 256
 
 
@@ -49,6 +53,7 @@ class Outliers:
         scores: (n,), how odd each image is, in spreads of the usual ones. Above `threshold` is odd.
         reasons: (n,), each image's index in `REASONS`.
         differences: (j, h, w), where each of the `oddest` departs from what the others explain.
+        is_rough: there were too few images, or people, to be sure of the rate of false alarms.
     """
 
     images: ImageSet
@@ -56,6 +61,7 @@ class Outliers:
     threshold: float
     reasons: Indices
     differences: Array
+    is_rough: bool = False
 
     @property
     def is_outlier(self) -> Array:
@@ -84,7 +90,12 @@ class Outliers:
     def summary(self) -> dict[str, Any]:
         """What `outliers --json` prints."""
         count = int(self.is_outlier.sum())
-        return {"threshold": self.threshold, "outliers": count, "results": self.records()}
+        return {
+            "threshold": self.threshold,
+            "outliers": count,
+            "is_rough": self.is_rough,
+            "results": self.records(),
+        }
 
     def write_table(self, path: PathLike) -> Path:
         """Write `records` as CSV."""
@@ -108,7 +119,7 @@ def find_outliers(
     options: LoadOptions | None = None,
     progress: Progress = silent,
 ) -> Outliers:
-    """Score and flag each image, so that about `false_alarm` of ordinary ones are flagged.
+    """Score and flag each image, so that at most about `false_alarm` of ordinary ones are flagged.
 
     With `usual`, those images teach what is ordinary. Without, each image is judged by a fit on
     the source that left it out. `n_components` is up to 50 by default.
@@ -129,16 +140,49 @@ def find_outliers(
     # With more components, a fit on few images would leave nothing for the others to differ in.
     most = min(COMPONENTS, len(good) // 3, good.matrix.shape[1] // 3) or 1
     count = most if n_components is None else n_components
+    tone = usual_tone(good)
     if usual is None:
-        return _among_themselves(good, count, false_alarm, progress)
+        return replace(
+            _among_themselves(in_tone(good, tone), count, false_alarm, progress), images=good
+        )
     images = load_with(source, options, good.preparation, progress)
-    held_out, _ = _held_out(good, _by_person(good), np.ones(len(good), bool), count, progress)
-    if len(good) + 1 < 1 / false_alarm:
-        warn(f"{len(good)} usual images are too few to be sure of a rate of {false_alarm:g}.")
-    threshold = -limit_at(-_oddness(held_out, held_out).max(axis=1), false_alarm)
+    found = _beside_usual(in_tone(images, tone), in_tone(good, tone), count, false_alarm, progress)
+    return replace(found, images=images)
+
+
+def _beside_usual(
+    images: ImageSet, good: ImageSet, count: int, rate: float, progress: Progress
+) -> Outliers:
+    classes = classes_of(good.labels or [""] * len(good))[1]
+    if _may_show_others(images, good):
+        # One person's images tend to be flagged together.
+        draws, kind = int(classes.max()) + 1, "people"
+        folds, share = classes % _FOLDS, share_to_accept(rate, draws)
+    else:
+        runs = rank_in_class(classes) * _FOLDS // np.bincount(classes)[classes]
+        draws, kind, folds, share = len(good), "images", (runs + classes) % _FOLDS, rate
+    if is_rough := draws + 1 < 1 / rate:
+        warn(
+            f"{draws} usual {kind} are too few to be sure of a rate of {rate:g}, which takes "
+            f"{math.ceil(1 / rate) - 1:,}."
+        )
+    held_out, _ = _held_out(good, folds, np.ones(len(good), bool), count, progress)
+    threshold = -limit_at(-_oddness(held_out, held_out).max(axis=1), share)
     space = _Usual.of(good.matrix, count)
     oddness = _oddness(_measures(space, images), held_out)
-    return _found(images, oddness, threshold, {0: space}, np.zeros(len(images), int))
+    found = _found(images, oddness, threshold, {0: space}, np.zeros(len(images), int))
+    return replace(found, is_rough=is_rough)
+
+
+def _may_show_others(images: ImageSet, good: ImageSet) -> bool:
+    """Whether the usual classes are people, to whom the images may add new ones."""
+    sizes = list(good.classes.values())
+    if len(sizes) < 2 or np.median(sizes) < 2:
+        return False
+    # A single label is more likely a folder's name.
+    if len(images.classes) > 1:
+        return not images.classes.keys() <= good.classes.keys()
+    return len(sizes) > _MOST_KINDS or bool(np.median(sizes) < _LEAST_OF_A_KIND)
 
 
 def _options_for_usual(usual: Loadable, options: LoadOptions) -> LoadOptions:
@@ -150,16 +194,28 @@ def _options_for_usual(usual: Loadable, options: LoadOptions) -> LoadOptions:
 
 def _among_themselves(images: ImageSet, count: int, rate: float, progress: Progress) -> Outliers:
     folds, is_usual = np.arange(len(images)) % _FOLDS, np.ones(len(images), bool)
-    # Odd images of one kind would explain each other, so the second fits leave the flagged out.
+    # Odd images of one kind would explain each other, so the second fits leave the oddest out.
     for _ in range(2):
         measures, spaces = _held_out(images, folds, is_usual, count, progress)
         oddness = _oddness(measures, measures)
-        # Some may be odd, so the tail is drawn from the middle, and not counted off.
-        middle, upper = np.quantile(oddness.max(axis=1), (0.5, 0.75))
-        normal = NormalDist().inv_cdf
-        threshold = float(middle + (upper - middle) * normal(1 - rate) / normal(0.75))
-        is_usual = oddness.max(axis=1) <= max(threshold, upper)
-    return _found(images, oddness, threshold, spaces, folds)
+        scores = oddness.max(axis=1)
+        is_usual = scores <= _fence(scores, _GAPS_TO_LEAVE_OUT)
+    # It flags the share `rate` of the images, or all that are beyond doubt if those are more.
+    threshold = _fence(scores, _GAPS_BEYOND_DOUBT)
+    if allowed := math.floor(rate * len(scores)):
+        threshold = min(threshold, float(np.sort(scores)[-1 - allowed]))
+    if is_rough := rate * len(images) < 1:
+        warn(
+            f"{len(images)} images are too few to be sure of a rate of {rate:g}, which takes "
+            f"{math.ceil(1 / rate):,}. Only those far beyond the rest are flagged."
+        )
+    return replace(_found(images, oddness, threshold, spaces, folds), is_rough=is_rough)
+
+
+def _fence(scores: Vector, gaps: float) -> float:
+    """So many times as far above the median score as the upper quartile is."""
+    middle, upper = np.quantile(scores, (0.5, 0.75))
+    return float(middle + gaps * max(upper - middle, _LEAST_GAP))
 
 
 class _Usual(NamedTuple):
@@ -172,15 +228,6 @@ class _Usual(NamedTuple):
     @classmethod
     def of(cls, rows: Array, count: int) -> "_Usual":
         return cls(fit_pca(rows, max_components=count), rows.min(axis=0), rows.max(axis=0))
-
-
-def _by_person(images: ImageSet) -> Indices:
-    """Folds of whole people, as new images show new ones; or else runs within each class."""
-    places = classes_of(images.labels or [""] * len(images))[1]
-    if places.max() + 1 >= _LEAST_PEOPLE:
-        return places % _FOLDS
-    runs = rank_in_class(places) * _FOLDS // np.bincount(places)[places]
-    return np.asarray((runs + places) % _FOLDS)
 
 
 def _held_out(
