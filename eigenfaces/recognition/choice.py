@@ -9,6 +9,7 @@ import numpy as np
 
 from eigenfaces.data.labels.classes import rank_in_class, sample_of_classes
 from eigenfaces.errors import NoVariationError
+from eigenfaces.recognition.descriptors.fisher_vectors import LEAST_USEFUL_SIDE
 from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.recognition.selection import Selection
@@ -21,7 +22,6 @@ _IMAGES_FOR_DESKEWING = 3000
 _LEAST_LEAD = 4
 # So many images named without a mistake leave no rival a clear lead to find.
 _FLAWLESS_RUN = 40
-_LEAST_SIDE_FOR_PATCHES = 40
 _AMPLE_CLASS = 30
 _CLASS_THAT_FILLS_A_SUBSPACE = 200
 
@@ -90,7 +90,7 @@ def _is_better_for_strokes(training: Selection, strokes: Array, fusion: Array) -
 
 def _may_gain_from_patches(training: Selection, fusion: Array) -> bool:
     """Fisher vectors take seconds to try, and seldom mend more than half of `fusion`'s mistakes."""
-    has_detail = min(training.images.preparation.size) >= _LEAST_SIDE_FOR_PATCHES
+    has_detail = min(training.images.preparation.size) >= LEAST_USEFUL_SIDE
     return has_detail and bool(np.sum(~fusion) >= 2 * _LEAST_LEAD)
 
 

@@ -16,6 +16,9 @@ from eigenfaces.support.arrays import Array, Matrix, Vector, unit_rows
 from eigenfaces.support.filters import blurred, stretched
 from eigenfaces.support.parallel import map_threads
 
+# In pixels. Smaller images hold too little detail for patches to be worth their time.
+LEAST_USEFUL_SIDE = 40
+
 _PARTS = 64
 _COMPONENTS = 60
 # A patch's scores, and its x and y.
