@@ -49,13 +49,18 @@ def outliers(
 
         written = out.write(write)
     odd = sorted((own for own in found.records() if own["outlier"]), key=lambda own: -own["score"])
+    rate = f"{100 * false_alarm:g}%"
+    promise = f"as at most about {rate} of ordinary ones would."
+    if found.is_rough:
+        promise = f"but there are too few to be sure of a rate of {rate}."
     lines = [
         f"{len(odd):,} of {counted(len(found.images), 'image')} score above {found.threshold:.2f}, "
-        f"as about {100 * false_alarm:g}% of ordinary ones would."
+        + promise
     ]
     if odd:
         rows = [[own["name"], own["reason"], f"{own['score']:.2f}"] for own in odd[:_SHOWN_ROWS]]
         lines += [*columns(["image", "why", "score"], rows, 2), *_and_more(len(odd))]
+        lines.append("These are rare among the images, which does not make them wrong.")
     show(as_json, found.summary(), lines, written)
 
 
@@ -81,17 +86,20 @@ def group(
 
     Example: eigenfaces group photos/ --crop-faces --align --out outputs/people
     """
+    from eigenfaces.discovery.groups import folders_of, tally
+
     found, written = eigenfaces.find_groups(source, groups, options=options, progress=progress), []
     if out is not None:
-        from eigenfaces.gallery.folders import fill_group_folders
+        from eigenfaces.gallery.groups import fill_group_folders
 
         written = out.write(lambda folder: fill_group_folders(found, folder, source, options))
-    summary = found.summary()
-    lines = [f"{counted(len(found.images), 'image')} in {counted(len(found.titles), 'group')}."]
-    for title, names in zip(found.titles[:_SHOWN_ROWS], summary["groups"], strict=False):
+    folders, lines = folders_of(found), [f"{tally(found)}."]
+    for title, members in list(folders.items())[:_SHOWN_ROWS]:
+        names = [found.images.names[at] for at in members]
         lines.append(f"{title} ({len(names):,}): {some_of(names, 3)}")
-    shown = written if as_json or out is None else [out.path, *written[-2:]]
-    show(as_json, summary, lines + _and_more(len(found.titles)), shown)
+    files = [path for path in written if path.suffix]
+    shown = written if as_json or out is None else [out.path, *files]
+    show(as_json, found.summary(), lines + _and_more(len(folders)), shown)
 
 
 @learning

@@ -33,13 +33,13 @@ class Writes(NamedTuple):
         is_file: whether a path names one file, and not a folder.
         has_images: it writes an image for each that it reads, under that one's name.
         leftovers: finds the results of a run that left no record.
-        copies: a glob for the results that are copies of the user's photos.
+        copies: globs for the results that are copies of the user's photos.
     """
 
     is_file: Callable[[Path], bool] = lambda out: False
     has_images: bool = False
     leftovers: Leftovers = no_leftovers
-    copies: str | None = None
+    copies: tuple[str, ...] = ()
 
 
 _ONE_FILE = Writes(is_file=lambda out: True)

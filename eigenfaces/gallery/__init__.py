@@ -21,7 +21,8 @@ from eigenfaces.gallery.experiment import (
     plot_mistakes,
     plot_roc,
 )
-from eigenfaces.gallery.folders import write_crops, write_groups, write_repairs, write_separation
+from eigenfaces.gallery.folders import write_crops, write_repairs, write_separation
+from eigenfaces.gallery.groups import write_groups
 from eigenfaces.gallery.imagefiles import ImageWriter, write_animation, write_annotated
 from eigenfaces.gallery.pairs import plot_pair_roc, plot_worst_pairs
 from eigenfaces.gallery.report.page import write_report

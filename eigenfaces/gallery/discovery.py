@@ -1,19 +1,23 @@
 """Sheets of odd images, of groups, and of a set's two parts."""
 
+import math
+
 import numpy as np
 from matplotlib.figure import Figure
 
 from eigenfaces.data.levels import to_8_bit
-from eigenfaces.discovery.groups import Groups
+from eigenfaces.discovery.groups import Groups, folders_of, tally
 from eigenfaces.discovery.outliers import Outliers
 from eigenfaces.discovery.separation import Separation
+from eigenfaces.errors import EigenfacesError
 from eigenfaces.gallery.mosaic import coloured, mosaic
 from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import SEQUENTIAL
-from eigenfaces.support.arrays import Array
+from eigenfaces.support.arrays import Array, Indices, spans
 
 _ROW = 8
-_MOST_GROUPS, _SHOWN_OF_A_GROUP = 60, 10
+_ROWS_OF_A_SHEET, _FACES_OF_A_ROW = 15, 10
+_NAME_LINES, _NAME_LINE = 2, 17
 # Of the range from black to white.
 _DIFFERENCE_REACH = 0.4
 
@@ -37,21 +41,41 @@ def plot_outliers(outliers: Outliers) -> Figure:
     )
 
 
+def contact_sheet_count(groups: Groups) -> int:
+    return math.ceil(len(_rows_of(groups)) / _ROWS_OF_A_SHEET)
+
+
+def _rows_of(groups: Groups) -> list[tuple[str, Indices]]:
+    return [
+        (title, members[span])
+        for title, members in folders_of(groups).items()
+        for span in spans(len(members), _FACES_OF_A_ROW)
+    ]
+
+
 @drawing
-def plot_groups(groups: Groups) -> Figure:
-    """A row of images for each group, up to the 60 largest."""
-    shown, tiles = groups.members[:_MOST_GROUPS], list[Array | None]()
-    columns = min(_SHOWN_OF_A_GROUP, len(shown[0]))
-    for members in shown:
-        spread = np.unique(np.linspace(0, len(members) - 1, columns).astype(int))
-        tiles += [
-            *groups.images.select(members[spread]).to_8_bit(),
-            *[None] * (columns - len(spread)),
-        ]
-    titles = [f"{title} ({len(own):,})" for title, own in zip(groups.titles, shown, strict=False)]
-    part = f": the {len(shown)} largest" if len(shown) < len(groups.titles) else ""
-    title = f"{len(groups.images):,} images in {len(groups.titles):,} groups{part}"
-    return mosaic(title, tiles, columns=columns, row_titles=titles, side=0.6)
+def plot_groups(groups: Groups, page: int = 1) -> Figure:
+    """Every image with its name, group by group. A `page`, counted from 1, holds 15 rows of 10."""
+    pages = contact_sheet_count(groups)
+    if page not in range(1, pages + 1):
+        raise EigenfacesError(f"`page=` must be from 1 to {pages}; got {page!r}.")
+    rows = _rows_of(groups)[(page - 1) * _ROWS_OF_A_SHEET :][:_ROWS_OF_A_SHEET]
+    columns = max(len(members) for _, members in rows)
+    tiles, captions = list[Array | None](), list[list[str]]()
+    for _, members in rows:
+        shown, gaps = groups.images.select(members), columns - len(members)
+        tiles += [*shown.to_8_bit(), *[None] * gaps]
+        captions += [*map(_name_in_lines, shown.names), *[[]] * gaps]
+    title = tally(groups) + (f" (sheet {page} of {pages})" if pages > 1 else "")
+    return mosaic(title, tiles, captions, columns=columns, row_titles=[own for own, _ in rows])
+
+
+def _name_in_lines(name: str) -> list[str]:
+    """A name's end tells photos apart best, so a long one loses its start."""
+    lines = [name[span] for span in spans(len(name), _NAME_LINE)]
+    if len(lines) <= _NAME_LINES:
+        return lines
+    return _name_in_lines("…" + name[1 - _NAME_LINES * _NAME_LINE :])
 
 
 @drawing

@@ -1,4 +1,4 @@
-"""Folders of images to go on working with: cropped faces, groups, repairs, a set's two parts."""
+"""Folders of images to go on working with: cropped faces, repairs, a set's two parts."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,26 +9,18 @@ import numpy as np
 
 from eigenfaces.data.faces.eyes import write_eyes
 from eigenfaces.data.faces.placement import Placement
-from eigenfaces.data.formats.containers import CONTACT_SHEET
 from eigenfaces.data.imageset import NO_FACE, ImageSet
 from eigenfaces.data.levels import to_8_bit
-from eigenfaces.data.naming import IMAGE_SUFFIX
-from eigenfaces.data.options import LoadOptions
-from eigenfaces.discovery.groups import Groups
 from eigenfaces.discovery.separation import Separation, moving_pixels
 from eigenfaces.errors import EigenfacesError
-from eigenfaces.gallery.discovery import plot_groups, plot_separation
+from eigenfaces.gallery.discovery import plot_separation
 from eigenfaces.gallery.imagefiles import ImageWriter, write_clip
 from eigenfaces.gallery.mosaic import mosaic
 from eigenfaces.gallery.settings import own_settings
 from eigenfaces.gallery.style import save_figure
 from eigenfaces.model.model import Model
-from eigenfaces.output.copies import copiers
-from eigenfaces.output.destination import Destination
-from eigenfaces.output.inputs import Input
-from eigenfaces.output.leftovers import GROUPED_PHOTOS, in_group_folders
 from eigenfaces.support.arrays import Array
-from eigenfaces.support.files import PathLike, write_csv, write_records
+from eigenfaces.support.files import PathLike, write_records
 
 _REPAIRS_SHOWN = 8
 
@@ -47,55 +39,6 @@ def write_crops(images: ImageSet, out: PathLike) -> list[Path]:
     return [
         *ImageWriter(out).write_all(images),
         write_eyes(Path(out) / "placements.csv", faces, preparation.size, preparation.margin),
-    ]
-
-
-def write_groups(
-    groups: Groups,
-    out: PathLike,
-    source: PathLike | None = None,
-    options: LoadOptions | None = None,
-) -> list[Path]:
-    """A folder for each group, a contact sheet and a table. Returns their paths.
-
-    The files of `source`, which was grouped, are copied. Without it, the images are written. They
-    take the place of an earlier grouping's, by the same rules as on the command line.
-    """
-    exclude = options.exclude if options else ()
-    inputs = [] if source is None else [Input(Path(source).expanduser(), exclude)]
-    destination = Destination(
-        Path(out),
-        "group",
-        inputs,
-        leftovers=in_group_folders,
-        copies=GROUPED_PHOTOS,
-        may_join_inputs=True,
-    )
-    destination.check()
-    return destination.write(lambda folder: fill_group_folders(groups, folder, source, options))
-
-
-def fill_group_folders(
-    groups: Groups, folder: Path, source: PathLike | None, options: LoadOptions | None
-) -> list[Path]:
-    """As `write_groups`, in an empty folder."""
-    images, titles, writer, rows = groups.images, groups.titles, ImageWriter(folder), []
-    with copiers(source, options) as copy_to:
-        for at, (name, number) in enumerate(zip(images.names, groups.numbers, strict=True)):
-            flat = f"{titles[number]}/{name.replace('/', '_')}"
-            if name in copy_to:
-                suffix = IMAGE_SUFFIX.search(name)
-                path = writer.claim(flat, suffix[0] if suffix else "")
-                copy_to[name](path)
-            else:
-                path = writer.write(flat, images[at].to_8_bit()[0])
-            rows.append(
-                [name, titles[number], path.relative_to(folder).as_posix(), name in copy_to]
-            )
-    return [
-        *(folder / title for title in titles),
-        save_figure(plot_groups(groups), folder / CONTACT_SHEET),
-        write_csv(folder / "groups.csv", ["name", "group", "file", "copied"], rows),
     ]
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from eigenfaces.data.formats.decode import quiet_pillow
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.levels import EIGHT_BIT, to_8_bit
 from eigenfaces.data.options import LoadOptions
-from eigenfaces.data.readers import ArrayReader
+from eigenfaces.data.readers import ArrayReader, FileReader
 from eigenfaces.data.source import open_listing
 from eigenfaces.data.transforms import Transforms
 from eigenfaces.errors import EigenfacesError
@@ -93,23 +93,37 @@ def write_annotated(
     """Write each of a source's photos again, with the boxes and names that `identify` found."""
     faces = defaultdict(list)
     for face in found:
-        faces[re.sub(r"#face\d+$", "", face.name)].append(face)
-    files_with_faces = {*faces, *(re.sub(r"#\d+$", "", name) for name in faces)}
+        faces[photo_of(face.name)].append(face)
     paths = []
-    with open_listing(source, options) as reader, quiet_pillow():
+    with open_listing(source, options) as reader:
         if isinstance(reader, ArrayReader):
             raise EigenfacesError(
                 f"only image files can be written back with names, and {source} is an array."
             )
-        transforms = Transforms.of(options or LoadOptions())
-        for index, file in enumerate(reader.all_names()):
-            if file not in files_with_faces:
-                continue
-            for number, (photo, _) in enumerate(reader.pages(index, True, None), 1):
-                # The pages of a file that has several are named by their numbers.
-                name = file if file in faces else f"{file}#{number}"
-                photo = transforms.apply(photo, EIGHT_BIT)
-                pixels = to_8_bit(photo if photo.ndim == 3 else np.dstack([photo] * 3), EIGHT_BIT)
-                as_jpeg = isinstance(reader, ClipReader) or name.lower().endswith(_CAMERA_SUFFIXES)
-                paths.append(writer.write(name, annotated(pixels, faces.get(name, [])), as_jpeg))
+        for name, photo in photos_in(reader, faces.keys(), options):
+            as_jpeg = isinstance(reader, ClipReader) or name.lower().endswith(_CAMERA_SUFFIXES)
+            paths.append(writer.write(name, annotated(photo, faces.get(name, [])), as_jpeg))
     return paths
+
+
+def photo_of(face: str) -> str:
+    """The name of the photo that a face's name is of."""
+    return re.sub(r"#face\d+$", "", face)
+
+
+def photos_in(
+    reader: FileReader | ClipReader, names: Collection[str], options: LoadOptions | None
+) -> Iterator[tuple[str, Array]]:
+    """The photos of these names and their files' other pages, whole, as (h, w, 3) uint8."""
+    files = {*names, *(re.sub(r"#\d+$", "", name) for name in names)}
+    transforms = Transforms.of(options or LoadOptions())
+    for index, file in enumerate(reader.all_names()):
+        if file not in files:
+            continue
+        with quiet_pillow():
+            pages = list(reader.pages(index, True, None))
+        for number, (page, _) in enumerate(pages, 1):
+            photo = transforms.apply(page, EIGHT_BIT)
+            pixels = to_8_bit(photo if photo.ndim == 3 else np.dstack([photo] * 3), EIGHT_BIT)
+            # The pages of a file that has several are named by their numbers.
+            yield file if file in names else f"{file}#{number}", pixels

@@ -39,7 +39,7 @@ class Destination:
     Attributes:
         force: replace what is in the way, whoever wrote it.
         may_join_inputs: new files may go among an input's images.
-        copies: a glob for the results that are copies of the user's photos.
+        copies: globs for the results that are copies of the user's photos.
         tell: takes the remark on what was removed. What is set aside gets a warning.
     """
 
@@ -50,7 +50,7 @@ class Destination:
     force: bool = False
     may_join_inputs: bool = False
     leftovers: Leftovers = no_leftovers
-    copies: str | None = None
+    copies: tuple[str, ...] = ()
     tell: Callable[[str], None] = lambda remark: None
 
     def check(self) -> None:
@@ -154,10 +154,10 @@ class Destination:
 
         Having sorted their photos, people delete the originals.
         """
-        if self.copies is None or self.force:
+        if not self.copies or self.force:
             return []
         made_again = {entry.sha256 for entry in added}
-        copies = (name for name in leaving if Path(name).match(self.copies))
+        copies = (name for name in leaving if any(map(Path(name).match, self.copies)))
         return sorted(name for name in copies if leaving[name] not in made_again)
 
     def _at_stake(self, new: Iterable[str], record: Sequence[Entry]) -> list[str]:

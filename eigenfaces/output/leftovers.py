@@ -12,7 +12,7 @@ from eigenfaces.output.destination import Leftovers
 from eigenfaces.output.names import UniqueNames
 from eigenfaces.support.files import file_stem
 
-GROUPED_PHOTOS = "group-[0-9]*/[!.]*"
+GROUPED_PHOTOS = ("group-[0-9]*/[!.]*", "alone/[!.]*")
 _FIGURE_FORMATS = ("png", "svg", "pdf")
 
 
@@ -59,4 +59,5 @@ def _merged(name: str) -> str:
 def in_group_folders(folder: Path, recorded: set[str]) -> Iterator[Path]:
     """The next run numbers its groups anew, so any photo left there would be in the wrong one."""
     if (folder / "groups.csv").is_file():
-        yield from folder.glob(GROUPED_PHOTOS)
+        for glob in GROUPED_PHOTOS:
+            yield from folder.glob(glob)

@@ -18,7 +18,8 @@ from eigenfaces.data.naming import IMAGE_SUFFIX, composed
 from eigenfaces.data.text.encoding import encoding_of
 from eigenfaces.errors import EigenfacesError
 
-CONTACT_SHEET = "contact-sheet.png"
+CONTACT_SHEET = "contact-sheet"
+_CLUTTER_NAME = re.compile(rf"(\.bad|{CONTACT_SHEET}(-[0-9]+)?\.png)$", re.I)
 _NOT_ARCHIVES = {
     "xl/workbook.xml": "a spreadsheet, not images. Use `analyze_table()`",
     "space/components.npy": "a model, not images. Give the images that it is for",
@@ -58,7 +59,7 @@ class _Zip(zipfile.ZipFile):
 def is_clutter(path: str) -> bool:
     """Hidden files, macOS's litter, shots that a face set marks as spoiled, and `group`'s sheet."""
     parts = path.split("/")
-    return path.lower().endswith((".bad", CONTACT_SHEET)) or any(
+    return bool(_CLUTTER_NAME.search(path)) or any(
         part[:1] == "." or part == "__MACOSX" for part in parts
     )
 
