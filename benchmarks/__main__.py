@@ -15,6 +15,8 @@ SECTIONS = {
     "commands": "commands.run",
     "finding": "waiting.finding",
     "experiments": "waiting.experiments",
+    "video": "video.run",
+    "groups": "discovery.groups",
     "gallery": "waiting.gallery",
     "sizes": "sizes.run",
     "one-probe": "sizes.one_probe",
