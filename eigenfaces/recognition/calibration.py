@@ -31,7 +31,7 @@ MOST_IMPOSTORS = 5000
 _PAIRS_A_SIDE = 500
 _SHARE_OF_A_ROUGH_PAIR_RATE = 0.25
 # A subspace of this many images leaves a new face nearly as far off as one of more does.
-_MOST_IMAGES_FOR_FACE_LIMITS = 1000
+_MOST_IMAGES_FOR_FACE_LIMITS = 600
 # Times the farthest that any calibration face lay from the subspace.
 _FACE_MARGIN = 1.2
 

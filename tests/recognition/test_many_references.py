@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from eigenfaces import load_model, save_model, train
-from eigenfaces.recognition.matchers import mirrored
+from eigenfaces.recognition.matchers import fusion, mirrored
 from eigenfaces.support.inverse import positive_inverse
 
 
@@ -40,3 +40,14 @@ def test_saved_norms_spare_the_whitening_and_follow_every_change(
     save_model(model.forget("z"), path)
     with ZipFile(path) as archive:
         assert not any(name.startswith("matcher/") for name in archive.namelist())
+
+
+def test_a_saved_whitening_is_not_learned_again(make_people, monkeypatch, tmp_path):
+    monkeypatch.setattr(mirrored, "_REFERENCES_WORTH_SAVING_NORMS", 1)
+    monkeypatch.setattr(fusion, "_REFERENCES_WORTH_SAVING_A_COSINE", 1)
+    monkeypatch.setattr(fusion, "_WOODBURY_SHARE", 0)
+    model, probes = train(make_people(), "fusion"), make_people(2, 1, seed=1)
+    save_model(model, tmp_path / "m")
+    monkeypatch.setattr(fusion.WhitenedCosine, "learn", pytest.fail)
+    loaded = load_model(tmp_path / "m")
+    assert distances(loaded, probes) == pytest.approx(distances(model, probes), abs=1e-4)

@@ -12,7 +12,7 @@ P = ridge * inv(S + ridge * I), the precision. The band's inner product, and the
     cos(x, y) = sum over the bands of weight * <x, y> / sqrt(<x, x> <y, y>)
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -39,6 +39,27 @@ _LEAST_RELIABILITY = 0.02
 # The antisymmetric part holds more of pose and light, and less of who it is.
 _ANTISYMMETRIC_WEIGHT = 0.7
 _WOODBURY_SHARE = 0.6
+# Its 22 MB are then less than a tenth of the model.
+_REFERENCES_WORTH_SAVING_A_COSINE = 18_000
+
+
+@dataclass(frozen=True)
+class _Dense:
+    """A precision that is held as its (d, d) matrix."""
+
+    matrix: Matrix
+
+    def __call__(self, rows: Matrix) -> Matrix:
+        return rows @ self.matrix
+
+    def triangle(self) -> Vector:
+        return np.asarray(self.matrix[np.tri(len(self.matrix), dtype=bool)])
+
+    @classmethod
+    def of_triangle(cls, triangle: Vector, length: int) -> "_Dense":
+        is_lower, matrix = np.tri(length, dtype=bool), np.empty((length, length), np.float32)
+        matrix[is_lower] = matrix.T[is_lower] = triangle
+        return cls(matrix)
 
 
 class _Band(NamedTuple):
@@ -93,6 +114,30 @@ class WhitenedCosine:
         mean = np.concatenate([band.mean for band in bands])
         return cls(bands, _band_weights(bands, map_weights), mean)
 
+    def arrays(self) -> dict[str, Array]:
+        """All that it takes to measure by it. There are none if it was learned from few faces."""
+        arrays = {"weights": self.weights, "mean": self.mean}
+        for index, band in enumerate(self.bands):
+            dense = [one.triangle() for one in band.precisions if isinstance(one, _Dense)]
+            if len(dense) < len(band.precisions):
+                return {}
+            arrays |= {f"precisions-{index}": np.stack(dense)} if dense else {}
+        return arrays
+
+    @classmethod
+    def of_arrays(cls, arrays: Mapping[str, Array]) -> "WhitenedCosine":
+        weights, mean = arrays["weights"], arrays["mean"]
+        if weights.shape != (len(BANDS),) or mean.shape != (BANDS[-1].stop,):
+            raise ValueError("a whitening of other maps")
+
+        def band_at(index: int) -> _Band:
+            own_mean = mean[BANDS[index]]
+            triangles = arrays[f"precisions-{index}"].reshape(2, -1) if weights[index] else ()
+            precisions = [_Dense.of_triangle(one, len(own_mean)) for one in triangles]
+            return _Band(own_mean, [*precisions], within_variance=0, total_variance=0)
+
+        return cls([band_at(index) for index in range(len(BANDS))], weights, mean)
+
     def factors(self, descriptions: Array) -> Factors:
         """Prepare (n, 2m) descriptions, so that their cosines are plain dot products."""
         primal = self._centred_parts(descriptions)
@@ -126,6 +171,18 @@ class WhitenedCosine:
 
 class Fusion(MirroredCosines):
     """Points are the descriptions of `describe_faces`."""
+
+    def prepared_arrays(self) -> dict[str, Array]:
+        arrays = super().prepared_arrays()
+        if len(self.classes) >= _REFERENCES_WORTH_SAVING_A_COSINE:
+            assert isinstance(self._identification_cosine, WhitenedCosine)
+            arrays |= self._identification_cosine.arrays()
+        return arrays
+
+    def restore(self, arrays: Mapping[str, Array]) -> None:
+        super().restore(arrays)
+        if "weights" in arrays:
+            vars(self)["_identification_cosine"] = WhitenedCosine.of_arrays(arrays)
 
     def learn_cosine(
         self, descriptions: Array, classes: Indices, between_weight: float, is_for_pairs: bool
@@ -219,7 +276,7 @@ def _precision(deviations: Matrix, ridge: float) -> Callable[[Matrix], Matrix]:
         inverse = _ridged_inverse(deviations @ deviations.T, ridge)
         return lambda rows: rows - (rows @ deviations.T) @ inverse @ deviations
     inverse = _ridged_inverse(deviations.T @ deviations, ridge)
-    return lambda rows: rows @ inverse * ridge
+    return _Dense(inverse * ridge)
 
 
 def _ridged_inverse(matrix: Matrix, ridge: float) -> Matrix:

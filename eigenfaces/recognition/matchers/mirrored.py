@@ -104,7 +104,7 @@ class MirroredCosines(WholeClasses):
         return self._norms._asdict() if is_slow else {}
 
     def restore(self, arrays: Mapping[str, Array]) -> None:
-        scales, lengths = norms = _Norms(**arrays)
+        scales, lengths = norms = _Norms(*(arrays[name] for name in _Norms._fields))
         if len(scales) != len(self.classes) or lengths.shape != (self.classes.max() + 1,):
             raise ValueError("norms that are not those of the references")
         vars(self)["_norms"] = norms
