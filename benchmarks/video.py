@@ -66,7 +66,7 @@ def run():
             rounds=2,
             patience=25,
         )
-        _write_clip(longer, 2000)
+        _write_clip(longer, 1500)
         peak_of_longer = peak_of_command("identify", ours, longer)
     (own_name, own), (peer_name, peer) = timings.items()
     results = json.JSONDecoder().raw_decode(own.value)[0]["results"]
@@ -75,6 +75,6 @@ def run():
         peer_name: {(int(line.split()[0]), line.split()[1]) for line in peer.value.splitlines()},
     }
     right = {rival: str(len(pairs & set(enumerate(people)))) for rival, pairs in named.items()}
-    peaks = f"{int(own.value.split()[-1]) / 1e6:.0f}; {peak_of_longer:.0f} at 2,000 frames"
+    peaks = f"{int(own.value.split()[-1]) / 1e6:.0f}; {peak_of_longer:.0f} at 1,500 frames"
     title = "Whole command: a clip of 500 frames at 640x480"
     show_race(title, timings, frames_named_rightly=right, MB={own_name: peaks})

@@ -23,6 +23,8 @@ from eigenfaces.errors import EigenfacesError, counted, warn
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.processes import map_on_cores
 
+_SECONDS_OF_AN_INSTANT = 0.2
+
 
 class _Player:
     """Goes forward through a clip, and starts again only if an earlier frame is asked for."""
@@ -114,10 +116,12 @@ class ClipReader:
         # Without a face to place, a picture is only scaled, and one filter does that best.
         enough = None if cutter.locate is None else cutter.enough
         frames = [page for at in range(len(self))[span] for page in self.pages(at, color, enough)]
+        step = cutter.options.every * self.clip.times[-1] / max(1, len(self.clip.times) - 1)
+        is_dense = 0 < step < _SECONDS_OF_AN_INSTANT
 
         def cut(at: int) -> list[Cut | Skipped]:
             picture, size = frames[at]
-            return cutter.cut(Photo(names[at], picture, EIGHT_BIT, size), labels[at])
+            return cutter.cut(Photo(names[at], picture, EIGHT_BIT, size, is_dense), labels[at])
 
         count = len(frames)
         outcomes = map_on_cores(cut, count) if cutter.detects else map(cut, range(count))

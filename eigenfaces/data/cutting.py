@@ -91,12 +91,12 @@ class Cutter:
         return (side * _PHOTO_OVER_FACE,) * 2 if is_large else PHOTO_SIZE
 
     def cut(self, photo: Photo, label: str | None) -> list[Cut | Skipped]:
-        name, picture, value_range, original = photo
+        name, picture, value_range, original, _ = photo
         picture = self.transforms.apply(picture, value_range)
         if self.locate is None:
             return [Cut(name, label, self.preparation.apply(picture, value_range), original)]
         size = self.transforms.size(original)
-        photo = Photo(name, self.preparation.decoloured(picture), value_range, size)
+        photo = photo._replace(picture=self.preparation.decoloured(picture), size=size)
         found = self.locate(photo)
         is_crowded = len(found) > 1 and not self.options.every_face
         points = self.locate.points_of(name) if isinstance(self.locate, HasLandmarks) else None

@@ -59,20 +59,26 @@ _VOTES_TO_TURN, _LEAD_TO_TURN = 40, 1.5
 
 
 def find_faces(
-    picture: Array, value_range: ValueRange, photo: Size, cascade: Cascade, every_face: bool = False
+    picture: Array,
+    value_range: ValueRange,
+    photo: Size,
+    cascade: Cascade,
+    every_face: bool = False,
+    is_brief: bool = False,
 ) -> list[Placement]:
     """The faces of an (h, w) or (h, w, 3) copy of a photo of size `photo`, the clearest first.
 
-    With `every_face` the search goes on to smaller ones, and they come from left to right.
+    With `every_face` the search goes on to smaller ones, and they come from left to right. If it
+    `is_brief`, it leaves out the slow scan for turned heads beside faces that are found already.
     """
     greys = grey(picture) if picture.ndim == 3 else picture
     image = Image.fromarray(to_8_bit(greys, value_range))
     scale = photo[0] / image.width
     search = _Search(cascade, image, every_face, _RECOGNISABLE_SIDE / scale)
-    faces = search.run()
+    faces = search.run(is_brief)
     if degrees := _turn_that_rights(cascade, image, search):
         righted = image.rotate(degrees, expand=True)
-        found = _Search(cascade, righted, every_face, _RECOGNISABLE_SIDE / scale).run()
+        found = _Search(cascade, righted, every_face, _RECOGNISABLE_SIDE / scale).run(is_brief)
         faces = [_turned_back(face, degrees, righted.size, image.size) for face in found] or faces
     if every_face:
         faces.sort(key=lambda face: face.x)
@@ -138,7 +144,7 @@ class _Search:
         # Upright windows are grouped anew after each band, which gives many faces again.
         self._second_looks: dict[Face, Face] = {}
 
-    def run(self) -> list[Face]:
+    def run(self, is_brief: bool) -> list[Face]:
         upright_windows = np.empty((0, 4))
         for bands_done, band in enumerate(self._bands, 1):
             sides = band[band >= self._least_side_to_seek()]
@@ -153,7 +159,7 @@ class _Search:
             self._add(candidates)
             if bands_done == _BANDS_BEFORE_OTHER_POSES:
                 self._seek_a_first_face_in_other_poses(np.concatenate(self._bands[:bands_done]))
-        if self._every_face and _certain(self.faces):
+        if self._every_face and _certain(self.faces) and not is_brief:
             self._seek_turned_heads_in_the_group()
         return self.faces
 

@@ -11,12 +11,16 @@ from eigenfaces.support.arrays import Array
 
 
 class Photo(NamedTuple):
-    """An (h, w) or (h, w, 3) picture, which may have been decoded at less than its full `size`."""
+    """An (h, w) or (h, w, 3) picture, which may have been decoded at less than its full `size`.
+
+    It `has_near_neighbours` if it is a frame of a clip, of which another is read an instant later.
+    """
 
     name: str
     picture: Array
     value_range: ValueRange
     size: Size
+    has_near_neighbours: bool = False
 
 
 Locator = Callable[[Photo], list[Placement]]
@@ -51,7 +55,12 @@ def by_detector(every_face: bool, has_slack: bool) -> Locator:
     # Loaded here, it is not loaded again by each process that searches.
     cascade = load_cascade(has_slack)
     return lambda photo: find_faces(
-        photo.picture, photo.value_range, photo.size, cascade, every_face
+        photo.picture,
+        photo.value_range,
+        photo.size,
+        cascade,
+        every_face,
+        is_brief=photo.has_near_neighbours,
     )
 
 
