@@ -129,7 +129,7 @@ def _lines(results: Iterator["Identification"], visits: _Visits) -> Iterator[str
     for source, stays in visits.items():
         yield "\n" + printable(f"Who appears when in {source}:{'' if stays else ' nobody known.'}")
         for stay in stays:
-            when = f"{stay.start:.2f} to {stay.end:.2f} s"
+            when = f"{stay.start:.2f} to " * (stay.frames > 1) + f"{stay.end:.2f} s"
             yield "\n" + printable(f"{when}: {stay.label} ({counted(stay.frames, 'frame')})")
         yield "\n"
 

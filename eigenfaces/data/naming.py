@@ -15,6 +15,7 @@ Labels = Sequence[object] | Array
 """One for each image: text, numbers or truth values."""
 
 
+VIDEO_SUFFIXES = "avi|mp4|m4v|mov|mkv|webm|mpe?g|m2?ts|wmv|flv|ogv|3gp"
 IMAGE_SUFFIX = re.compile(r"\.(p[bgpn]m|png|jpe?g|jfif|gif|bmp|tiff?|webp|avif|hei[cf])$", re.I)
 _SPELLED_OUT = re.compile(r"[-+]?(0|[1-9]\d{0,14})\.0*|[-+]?\d\.\d+[eE]\+\d\d|\+[1-9]\d{0,3}")
 

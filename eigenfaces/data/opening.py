@@ -24,7 +24,7 @@ from eigenfaces.data.labels.paths import (
     matches,
     wrapper_of,
 )
-from eigenfaces.data.naming import IMAGE_SUFFIX
+from eigenfaces.data.naming import IMAGE_SUFFIX, VIDEO_SUFFIXES
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.packing import READ_ERRORS
 from eigenfaces.data.readers import ArrayReader, FileReader, probe
@@ -35,7 +35,7 @@ Reader = FileReader | ArrayReader | ClipReader
 DATA_FILE = "an archive or array file, which has to be given by itself"
 _DATA_NAME = re.compile(r"(\.(zip|tar|tgz|gz|bz2|xz|np[yz]|mat|idx|h5|hdf5|parquet)|-ubyte)$", re.I)
 _VIDEO_FILE = "a video, which has to be given by itself"
-_VIDEO_NAME = re.compile(r"\.(avi|mp4|m4v|mov|mkv|webm|mpe?g|m2?ts|wmv|flv|ogv|3gp)$", re.I)
+_VIDEO_NAME = re.compile(rf"\.({VIDEO_SUFFIXES})$", re.I)
 _NOTES_NAME = re.compile(
     r"(\.(txt|md|rst|pdf|html?|csv|tsv|xlsx?|jsonl?|xml|ya?ml|ini|db|info|log|pts|tem|py|ipynb|m)"
     r"|(^|/)(readme|licen[cs]e|copying|notes))$",

@@ -10,6 +10,7 @@ from eigenfaces.data.fingerprints import identical_groups
 from eigenfaces.data.imageset import NO_FACE, ImageSet
 from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.labels.classes import members_of
+from eigenfaces.data.labels.paths import ALONE
 from eigenfaces.data.limits import require_memory
 from eigenfaces.data.loading import load_with
 from eigenfaces.data.options import LoadOptions
@@ -19,8 +20,6 @@ from eigenfaces.recognition.selection import Selection
 from eigenfaces.support.arrays import Indices
 from eigenfaces.support.display import html_table
 from eigenfaces.support.progress import Progress, silent
-
-ALONE = "alone"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,6 +69,8 @@ def tally(groups: Groups) -> str:
     alone = groups.titles.count(ALONE)
     images, count = counted(len(groups.images), "image"), len(groups.titles) - alone
     in_groups = f"in {counted(count, 'group')}"
+    if not count:
+        return f"{images}, each alone"
     if alone:
         return f"{images}: {len(groups.images) - alone:,} {in_groups}, and {alone:,} alone"
     return f"{images} {in_groups}"

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from eigenfaces.data.fingerprints import fingerprints
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.labels.classes import classes_of, rank_in_class
@@ -154,22 +155,30 @@ def _beside_usual(
     images: ImageSet, good: ImageSet, count: int, rate: float, progress: Progress
 ) -> Outliers:
     classes = classes_of(good.labels or [""] * len(good))[1]
+    runs = rank_in_class(classes) * _FOLDS // np.bincount(classes)[classes]
+    draws, kind, share, everyone = len(good), "images", rate, np.ones(len(good), bool)
+    held_out, _ = _held_out(good, (runs + classes) % _FOLDS, everyone, count, progress)
     if _may_show_others(images, good):
         # One person's images tend to be flagged together.
         draws, kind = int(classes.max()) + 1, "people"
-        folds, share = classes % _FOLDS, share_to_accept(rate, draws)
-    else:
-        runs = rank_in_class(classes) * _FOLDS // np.bincount(classes)[classes]
-        draws, kind, folds, share = len(good), "images", (runs + classes) % _FOLDS, rate
+        share = share_to_accept(rate, draws)
+        # A stranger lies farther from the subspace, but someone known lies farther out within it.
+        as_strangers, _ = _held_out(good, classes % _FOLDS, everyone, count, progress)
+        held_out = np.maximum(held_out, as_strangers)
     if is_rough := draws + 1 < 1 / rate:
         warn(
             f"{draws} usual {kind} are too few to be sure of a rate of {rate:g}, which takes "
             f"{math.ceil(1 / rate) - 1:,}."
         )
-    held_out, _ = _held_out(good, folds, np.ones(len(good), bool), count, progress)
     threshold = -limit_at(-_oddness(held_out, held_out).max(axis=1), share)
     space = _Usual.of(good.matrix, count)
-    oddness = _oddness(_measures(space, images), held_out)
+    measures = _measures(space, images)
+    # A usual image has shaped the fit, so a copy of it is judged by the fit that left it out.
+    usual_place = {key: at for at, key in enumerate(fingerprints(good.matrix).tolist())}
+    for at, key in enumerate(fingerprints(images.matrix).tolist()):
+        if key in usual_place:
+            measures[at] = held_out[usual_place[key]]
+    oddness = _oddness(measures, held_out)
     found = _found(images, oddness, threshold, {0: space}, np.zeros(len(images), int))
     return replace(found, is_rough=is_rough)
 

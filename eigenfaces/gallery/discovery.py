@@ -72,6 +72,9 @@ def plot_groups(groups: Groups, page: int = 1) -> Figure:
 
 def _name_in_lines(name: str) -> list[str]:
     """A name's end tells photos apart best, so a long one loses its start."""
+    photo, mark, face = name.rpartition("#face")
+    if mark and len(name) > _NAME_LINE:
+        return [photo if len(photo) <= _NAME_LINE else "…" + photo[1 - _NAME_LINE :], mark + face]
     lines = [name[span] for span in spans(len(name), _NAME_LINE)]
     if len(lines) <= _NAME_LINES:
         return lines

@@ -1,15 +1,18 @@
 """Changing whom a model knows."""
 
+import re
 from dataclasses import replace
 from numbers import Integral
 
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.labels.lookup import NameLookup
 from eigenfaces.data.labels.paths import are_from_file_names, stem_of
-from eigenfaces.data.naming import label_text, warn_of_look_alikes
+from eigenfaces.data.naming import VIDEO_SUFFIXES, label_text, warn_of_look_alikes
 from eigenfaces.errors import EigenfacesError, some_of, warn
 from eigenfaces.model.repeats import without_repeats
 from eigenfaces.recognition.recognizer import Recognizer
+
+_FRAME_NAME = re.compile(rf"\.({VIDEO_SUFFIXES}|gif|webp|png|avif)#\d+(#face\d+)?$", re.I)
 
 
 def enrolled(recognizer: Recognizer, images: ImageSet, label: object) -> Recognizer:
@@ -24,6 +27,11 @@ def enrolled(recognizer: Recognizer, images: ImageSet, label: object) -> Recogni
     ):
         warn(
             f"each file's name is taken for a person's: {some_of(stems)}. `label=` names them all."
+        )
+    if label is None and len(images) > 1 and all(map(_FRAME_NAME.search, images.names)):
+        warn(
+            f"every frame is taken to show one person, {some_of(sorted(set(given)))}. `label=` "
+            "gives another name. For a clip of several people, use `group` first."
         )
     # An older model may hold a name in another Unicode form.
     spelling = {label_text(known): known for known in recognizer.classes}

@@ -303,7 +303,8 @@ class Model:
             image = self.prepare(source, options)
             if len(image) != 1:
                 raise EigenfacesError(
-                    f"verify compares two images, but {source} holds {len(image):,}."
+                    f"verify compares two images, but {source} holds {len(image):,}. `crop` "
+                    "writes each face of a set or a clip as a file of its own."
                 )
             points.append(recognizer.embed(image))
         distance = float(recognizer.matcher.paired(*points)[0])

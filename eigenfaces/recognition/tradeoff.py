@@ -38,8 +38,8 @@ class Basis(NamedTuple):
         if self.images < needed:
             raise EigenfacesError(
                 f"too few images to calibrate a false-accept rate of {false_accept:g}: "
-                f"{counted(self.images, 'image')}, and it takes {needed:,}. Give more, or a "
-                "higher rate."
+                f"{counted(self.images, 'image')}, and it takes {needed:,}. Train or calibrate "
+                "on more, or give a higher rate."
             )
         if self.is_rough(false_accept):
             warn(

@@ -117,6 +117,7 @@ def test_without_opencv_a_video_says_what_to_install(frames, tmp_path, monkeypat
 
 def test_identify_ends_with_who_appears_when(run, faces, make_people, tmp_path):
     run("train", faces, "--out", tmp_path / "m")
+    run("train", faces, "--size", "10x12", "--invert", "--out", tmp_path / "m2")
     shots = make_people().pixels[[0, 1, 2, *[4, 5] * 10, 3]]
     clip = write_clip(tmp_path / "a.gif", shots)
     found = run("identify", tmp_path / "m", clip, "--json", "--out", tmp_path / "out").json
@@ -125,8 +126,9 @@ def test_identify_ends_with_who_appears_when(run, faces, make_people, tmp_path):
         ("p0-1", 0.12, 0.88, 20),
         ("p0-0", 0.92, 0.92, 1),
     ]
+    assert "every frame is taken" in run("enroll", tmp_path / "m2", clip).err
     assert len(list((tmp_path / "out").glob("*.jpg"))) == 24
-    assert run("identify", tmp_path / "m", clip).out.endswith("0.92 to 0.92 s: p0-0 (1 frame)\n")
+    assert run("identify", tmp_path / "m", clip).out.endswith("\n0.92 s: p0-0 (1 frame)\n")
 
 
 def test_a_stay_outlasts_a_short_miss_and_a_long_step_between_frames():

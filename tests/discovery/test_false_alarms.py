@@ -52,3 +52,9 @@ def test_a_few_usual_people_set_a_rough_threshold_that_holds_for_others(orl):
         found = find_outliers(orl[110:], orl[:110])
     assert found.is_rough
     assert found.is_outlier.mean() <= 0.05
+
+
+@pytest.mark.filterwarnings("ignore:10 usual people")
+def test_the_usual_people_are_not_odd_in_a_heap_without_labels(orl):
+    usual = orl[:100][np.arange(100) % 10 < 3]
+    assert find_outliers(orl.pixels[:100], usual).is_outlier.mean() <= 0.05

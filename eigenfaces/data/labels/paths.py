@@ -8,6 +8,8 @@ from fnmatch import fnmatchcase
 from eigenfaces.data.naming import IMAGE_SUFFIX, composed
 from eigenfaces.errors import EigenfacesError, some_of, warn
 
+# The folder for the people whom `group` sees only once.
+ALONE = "alone"
 _SPLIT_FOLDER = re.compile(r"(train|test|val|valid|dev|eval)(ing|ation)?([ _-]?(set|data))?", re.I)
 _NAMES_NOBODY = re.compile(
     r"(img|image|dsc[nf]?|pxl|p|photo|pic|frame|face|)[ _(-]*\d[\d _.()-]*", re.I
@@ -103,6 +105,11 @@ def warn_of_doubtful_labels(labels: Sequence[str], names: Sequence[str]) -> None
         warn(
             f"every image has the label {labels[0]!r}, so there is only one class. Give each "
             "class a folder, or use `labels=`."
+        )
+    if ALONE in labels:
+        warn(
+            f"{ALONE!r} is taken for one person, but `group` puts different people in that folder. "
+            f"Move it out, or use `exclude='{ALONE}'`."
         )
     warn_of_guessed_labels(labels, names)
 
