@@ -58,7 +58,7 @@ def plot_groups(groups: Groups, page: int = 1) -> Figure:
     """Every image with its name, group by group. A `page`, counted from 1, holds 15 rows of 10."""
     pages = contact_sheet_count(groups)
     if page not in range(1, pages + 1):
-        raise EigenfacesError(f"`page=` must be from 1 to {pages}; got {page!r}.")
+        raise EigenfacesError(f"page must be from 1 to {pages}; got {page!r}.")
     rows = _rows_of(groups)[(page - 1) * _ROWS_OF_A_SHEET :][:_ROWS_OF_A_SHEET]
     columns = max(len(members) for _, members in rows)
     tiles, captions = list[Array | None](), list[list[str]]()
