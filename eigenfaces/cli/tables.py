@@ -212,6 +212,6 @@ def new_rows(
 ) -> "Table":
     """The rows to project. Of the options for images, only the encoding applies."""
     for field in fields(options):
-        if getattr(options, field.name) and field.name != "encoding":
+        if getattr(options, field.name) != field.default and field.name != "encoding":
             raise EigenfacesError(f"`{field.name}=` is for images, and this is a model of a table.")
     return model.prepare(source, encoding=options.encoding, **reading)
