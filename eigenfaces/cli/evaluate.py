@@ -1,8 +1,6 @@
 """The command that runs experiments."""
 
-import sys
 from collections.abc import Iterator
-from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -25,7 +23,7 @@ from eigenfaces.cli.options import (
     shares,
 )
 from eigenfaces.cli.recipes import matching, recipes
-from eigenfaces.cli.terminal import columns, progress, show
+from eigenfaces.cli.terminal import columns, others_on_stderr, progress, show
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.evaluation.protocols import REPEATS
@@ -119,8 +117,7 @@ def evaluate(
             "--train-pairs needs --pairs." if train_pairs else "those options need --test."
         )
     experiment: Experiment | PairExperiment
-    # What the user's own method prints must not get into the result.
-    with redirect_stdout(sys.stderr):
+    with others_on_stderr():
         if pairs:
             experiment = eigenfaces.evaluate_pairs(
                 source, pairs, methods, train_pairs=train_pairs, options=options, progress=progress

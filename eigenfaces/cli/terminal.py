@@ -1,10 +1,11 @@
 """Results on stdout; warnings, errors and progress on stderr. Users' text stays text."""
 
+import os
 import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -95,6 +96,20 @@ class ProgressBar:
 
 
 progress = ProgressBar()
+
+
+@contextmanager
+def others_on_stderr() -> Iterator[None]:
+    """What the user's own code prints within this goes to stderr, and stays out of the result."""
+    real = sys.__stdout__
+    if real is not None and sys.stdout is real:
+        # C libraries and worker processes write to descriptor 1, and some only as they end. So
+        # that one stays with stderr, and the result gets another.
+        real.flush()
+        sys.stdout = os.fdopen(os.dup(1), "w", encoding=real.encoding, errors=real.errors)
+        os.dup2(2, 1)
+    with redirect_stdout(sys.stderr):
+        yield
 
 
 def say(*lines: str) -> None:

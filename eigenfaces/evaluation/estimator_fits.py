@@ -6,7 +6,8 @@ import numpy as np
 
 from eigenfaces.data.labels.classes import classes_of
 from eigenfaces.data.naming import label_text, typed_labels
-from eigenfaces.evaluation.estimators import UserEstimator, blamed, classifies
+from eigenfaces.evaluation.estimators import UserEstimator, blamed, classifies, parts_of
+from eigenfaces.evaluation.modules import put_first
 from eigenfaces.evaluation.scoring import Fitted
 from eigenfaces.recognition.embeddings.embedding import Embedding
 from eigenfaces.recognition.matchers.nearest import Matches
@@ -25,6 +26,8 @@ def fit_estimator(method: UserEstimator, training: Selection, failure: str) -> F
     """A fresh clone, fitted. Whatever it raises, then or later, is reported after `failure`."""
     from sklearn.base import clone
 
+    if method.folder is not None:
+        put_first(method.folder)
     labels = typed_labels(training.labels, training.images.label_type)
     with blamed(failure):
         estimator = clone(method.estimator, safe=False)
@@ -43,6 +46,12 @@ def fit_estimator(method: UserEstimator, training: Selection, failure: str) -> F
     return Fitted.of(nearest, embed)._replace(recipe=method, recognizer=None)
 
 
+def _scores_pairs_of_classes(estimator: Any) -> bool:
+    """A one-against-one machine has a score for each pair of classes, which ranks nothing."""
+    machines = (part for part in parts_of(estimator) if hasattr(part, "support_"))
+    return any(getattr(part, "decision_function_shape", None) == "ovo" for part in machines)
+
+
 def _as_classifier(
     method: UserEstimator, estimator: Any, training: Selection, failure: str
 ) -> Fitted:
@@ -51,7 +60,7 @@ def _as_classifier(
     # It has no nearest image to show, so each class is shown by its first.
     firsts = np.unique(places, return_index=True)[1]
     scorers = [name for name in ("decision_function", "predict_proba") if hasattr(estimator, name)]
-    is_pairwise = "ovo" in getattr(estimator, "get_params", dict)().values() and len(classes) > 2
+    is_pairwise = len(classes) > 2 and _scores_pairs_of_classes(estimator)
     scorer = next((name for name in scorers if name == "predict_proba" or not is_pairwise), None)
 
     def places_of(labels: Any) -> Array:

@@ -1,3 +1,4 @@
+import json
 import sys
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
-from eigenfaces import EigenfacesError, evaluate
+from eigenfaces import EigenfacesError, EigenfacesWarning, evaluate
 
 
 class Spy(ClassifierMixin, BaseEstimator):
@@ -93,3 +94,83 @@ def test_the_command_imports_from_the_working_folder(run, faces, tmp_path, monke
         ("my_idea:number", "`fit`"),
     ):
         assert message in run(*arguments, name, status=1).err
+
+
+NAMES_ONE_CLASS = """
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+{at_the_top}
+class est(ClassifierMixin, BaseEstimator):
+    def fit(self, X, y):
+        {in_fit}
+        self.label_ = sorted(set(y))[PLACE]
+        return self
+    def predict(self, X):
+        return np.full(len(X), self.label_)
+"""
+
+
+@pytest.fixture
+def workshop(tmp_path, monkeypatch):
+    """A working folder that leaves the search path as it was."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("file", "at_the_top", "in_fit"),
+    [
+        ("m.py", "PLACE = {place}", ""),
+        ("copy.py", "PLACE = {place}", ""),
+        ("m.py", "from sibling import PLACE", ""),
+        ("m.py", "", "from sibling import PLACE"),
+    ],
+)
+def test_two_modules_of_one_name_are_two_methods(workshop, make_people, file, at_the_top, in_fit):
+    for place in (1, 2):
+        code = NAMES_ONE_CLASS.format(at_the_top=at_the_top.format(place=place), in_fit=in_fit)
+        (workshop / f"v{place}").mkdir()
+        (workshop / f"v{place}/{file}").write_text(code)
+        (workshop / f"v{place}/sibling.py").write_text(f"PLACE = {place}")
+    results = evaluate(make_people(), [f"v1/{file}:est", f"v2/{file}:est"], "kfold:2").results
+    named = [[label for label, own in r.per_class().items() if own["recall"]] for r in results]
+    assert named == [["p0-1"], ["p0-2"]]
+    with pytest.raises(EigenfacesError, match="there is no file"):
+        evaluate(make_people(), f"v3/{file}:est")
+
+
+def test_nothing_that_the_method_prints_gets_into_the_json(start, faces, tmp_path):
+    (tmp_path / "noisy.py").write_text(
+        "import os, sys\nfrom sklearn.svm import SVC\n"
+        "print('plain'); print('real', file=sys.__stdout__); os.system('echo child')\n"
+        "est = SVC(verbose=True)\n"
+    )
+    arguments = ("--method", "noisy:est", "--protocol", "first:2", "--json")
+    out, err = start("evaluate", faces, *arguments, cwd=tmp_path).communicate()
+    assert json.loads(out)["results"][0]["total"] == 8
+    assert all(word in err for word in ("plain", "real", "child", "optimization finished"))
+
+
+@pytest.mark.parametrize("classes", [3, 5])
+@pytest.mark.parametrize(
+    "search",
+    [
+        GridSearchCV(SVC(decision_function_shape="ovo"), {"C": np.array([1, 10])}, cv=2),
+        make_pipeline(PCA(9), GridSearchCV(SVC(), {"decision_function_shape": ["ovo"]}, cv=2)),
+    ],
+)
+def test_a_search_over_a_one_against_one_machine_predicts_and_has_no_ranks(digits, search, classes):
+    few = digits[digits.targets.astype(int) < classes][:120]
+    X, y = few.matrix * 1.0, few.targets
+    result = evaluate((X[:60], y[:60]), search, test=(X[60:], y[60:])).best
+    assert result.accuracy == search.fit(X[:60], y[:60]).score(X[60:], y[60:])
+    assert not result.has_scores
+
+
+def test_a_frozen_estimator_gets_a_warning(make_people):
+    frozen = pytest.importorskip("sklearn.frozen").FrozenEstimator
+    learned = frozen(PCA(3).fit(make_people().matrix))
+    for method in (learned, make_pipeline(learned, SVC())):
+        with pytest.warns(EigenfacesWarning, match="keeps what it learned before"):
+            evaluate(make_people(), method, "first:2")
