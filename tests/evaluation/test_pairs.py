@@ -1,4 +1,5 @@
 import csv
+import shutil
 from contextlib import suppress
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.svm import SVC
 
 from eigenfaces import EigenfacesError, EigenfacesWarning, evaluate_pairs
 from eigenfaces.evaluation.pairs.files import read_pairs
+from eigenfaces.evaluation.pairs.folds import cut_into_folds
 
 
 def lfw_lines(people):
@@ -218,3 +220,47 @@ def test_auto_chooses_by_how_well_the_training_pairs_are_judged(tmp_path, write_
     result = evaluate_pairs(folder, files[0], train_pairs=files[1]).best
     assert [recipe.method for recipe in result.chosen] == ["eigenfaces"]
     assert result.accuracy > 0.9
+
+
+def photos_of_each_fold(experiment):
+    folds = experiment.best.folds
+    return [set(experiment.photos[folds == fold].ravel()) for fold in np.unique(folds)]
+
+
+def test_folds_share_no_photo_where_that_can_be_done(photos, tmp_path, no_warnings):
+    """Each person's other pair is with somebody from the far end of the list."""
+    lines = [f"p{n}\t1\t2" for n in range(40)] + [f"p{n}\t1\tp{39 - n}\t2" for n in range(40)]
+    experiment = evaluate_pairs(photos, write(tmp_path / "pairs.txt", *lines), "pixels")
+    assert list(map(len, photos_of_each_fold(experiment))) == [8] * 10
+    assert experiment.settings["pairs_sharing_photos"] == 0
+
+
+def test_lfw_s_training_pairs_make_ten_even_folds_that_share_no_photo(public):
+    listed = read_pairs(public("lfw/pairsDevTrain.txt"), None)
+    pairs = np.unique(listed.names, return_inverse=True)[1].reshape(-1, 2)
+    folds = cut_into_folds(pairs, listed.is_same, 10)
+    assert sum(len(np.unique(pairs[folds == fold])) for fold in range(10)) == pairs.max() + 1
+    assert np.bincount(folds).tolist() == [220] * 10
+
+
+def test_photos_that_cannot_be_kept_apart_are_counted(photos, tmp_path):
+    with pytest.warns(EigenfacesWarning, match="test pairs share a photo") as caught:
+        experiment = evaluate_pairs(
+            photos, write(tmp_path / "ring.txt", *lfw_lines(range(40))), "pixels"
+        )
+    held, folds = photos_of_each_fold(experiment), experiment.best.folds
+    count = sum(
+        any(set(pair) & own for at, own in enumerate(held) if at != fold)
+        for pair, fold in zip(experiment.photos.tolist(), folds, strict=True)
+    )
+    assert f"{count} of the 80 " in str(caught[0].message)
+
+
+@pytest.mark.parametrize("is_a_copy", [False, True])
+def test_a_repeated_pair_gets_a_warning_and_never_trains_for_itself(photos, tmp_path, is_a_copy):
+    shutil.copy(photos / "p0/p0_0002.jpg", photos / "p0/p0_0003.jpg")
+    lines = [*lfw_lines(range(40)), f"p0\t{2 + is_a_copy}\t1"]
+    with pytest.warns(EigenfacesWarning) as caught:
+        result = evaluate_pairs(photos, write(tmp_path / "pairs.txt", *lines), "pixels").best
+    assert "repeats 1 pair" in str(caught[0].message)
+    assert result.folds[0] == result.folds[-1]

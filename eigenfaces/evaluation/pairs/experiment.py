@@ -11,13 +11,12 @@ from eigenfaces.data.alignment import Alignment
 from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.source import open_source
-from eigenfaces.errors import counted, warn
 from eigenfaces.evaluation.methods import Methods, titled_methods
 from eigenfaces.evaluation.pairs.files import read_pairs
-from eigenfaces.evaluation.pairs.learning import folds_of_runs, learn_from_pairs, pair_distances
+from eigenfaces.evaluation.pairs.folds import count_leaks, cut_into_folds, distinct_photos
+from eigenfaces.evaluation.pairs.learning import learn_from_pairs, pair_distances
 from eigenfaces.evaluation.pairs.results import NOT_READ, PairExperiment, PairResult
 from eigenfaces.recognition.selection import Selection
-from eigenfaces.support.arrays import Indices
 from eigenfaces.support.files import PathLike
 from eigenfaces.support.progress import Progress, silent
 
@@ -37,8 +36,8 @@ def evaluate_pairs(
     """How often each method tells rightly whether two images show the same person.
 
     `pairs` is a file as LFW's, or a table of two names and `same` or `different`. Without
-    `train_pairs` it is cut into its own folds, or else into ten, and each is tested in turn. The
-    source's labels are never used.
+    `train_pairs` it is cut into its own folds, or else into ten that share no photos, and each
+    is tested in turn. The source's labels are never used.
     """
     compared, options = titled_methods(methods), options or LoadOptions()
     files = [read_pairs(Path(path), options.encoding) for path in (pairs, train_pairs) if path]
@@ -50,11 +49,14 @@ def evaluate_pairs(
     place = {name: at for at, name in enumerate(images.names)}
     photos = np.reshape([place.get(names[at], NOT_READ) for at in entries.ravel()], (-1, 2))
     is_same, count = np.concatenate([file.is_same for file in files]), len(files[0].names)
+    distinct = distinct_photos(photos, images)
     if train_pairs:
         folds = np.where(np.arange(len(photos)) < count, 0, _ONLY_TRAINS)
-        _warn_of_shared_pairs(entries[:count], entries[count:])
+    elif files[0].folds is None:
+        folds = cut_into_folds(distinct, is_same, _FOLDS)
     else:
-        folds = folds_of_runs(is_same, _FOLDS) if files[0].folds is None else files[0].folds
+        folds = files[0].folds
+    leaks = count_leaks(distinct, folds, count)
 
     distances, limits = (np.full((len(compared), count), np.nan) for _ in range(2))
     chosen: list[list[Any]] = [[] for _ in compared]
@@ -68,7 +70,7 @@ def evaluate_pairs(
             selection = Selection.of(aligned_by_part(images, np.unique(photos[trains])))
         for who, titled in enumerate(compared):
             fitted, limit = learn_from_pairs(
-                titled, selection, photos[trains], is_same[trains], fold
+                titled, selection, distinct[trains], is_same[trains], fold
             )
             distances[who, tests], limits[who, tests] = (
                 pair_distances(fitted, selection, photos[tests]),
@@ -90,15 +92,8 @@ def evaluate_pairs(
         "images": len(images),
         "preparation": str(images.preparation),
         "aligned": images.alignment is not Alignment.NONE,
+        **leaks,
     }
     pair_names = tuple((names[first], names[second]) for first, second in entries[:count])
     shown = replace(selection.loaded(), surroundings=None)
     return PairExperiment(settings, results, shown, pair_names, photos[:count])
-
-
-def _warn_of_shared_pairs(tests: Indices, trains: Indices) -> None:
-    test_pairs, training_pairs = (
-        {frozenset(pair) for pair in own.tolist()} for own in (tests, trains)
-    )
-    if both := test_pairs & training_pairs:
-        warn(f"{counted(len(both), 'pair')} both train and test, which flatters the score.")

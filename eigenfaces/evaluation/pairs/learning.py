@@ -9,6 +9,7 @@ import numpy as np
 from eigenfaces.data.labels.classes import rank_in_class
 from eigenfaces.errors import EigenfacesError, NoVariationError
 from eigenfaces.evaluation.methods import Fits, TitledMethod
+from eigenfaces.evaluation.pairs.folds import cut_into_folds
 from eigenfaces.evaluation.scoring import Fitted
 from eigenfaces.recognition.choice import choose_by
 from eigenfaces.recognition.recipe import Recipe
@@ -20,11 +21,6 @@ _INNER_FOLDS = 5
 _PAIRS_FOR_A_THRESHOLD = 2000
 _LEAST_OF_EACH_KIND = 3
 _EACH_KIND_TO_COMPARE_ON = 800
-
-
-def folds_of_runs(is_same: Array, count: int) -> Indices:
-    """Folds that are runs of each kind of pair, since a list keeps one person's pairs together."""
-    return np.asarray(rank_in_class(is_same) * count // np.bincount(is_same)[is_same.astype(int)])
 
 
 def learn_from_pairs(
@@ -51,7 +47,7 @@ def learn_from_pairs(
 
     whole = fitted(titled, pairs[is_same])
     found, truths = [], []
-    for held_out in _held_out(is_same):
+    for held_out in _held_out(pairs, is_same):
         part = fitted(titled, pairs[is_same & ~held_out])
         found.append(pair_distances(part, selection, pairs[held_out]))
         truths.append(is_same[held_out])
@@ -66,7 +62,7 @@ def _as_classes(selection: Selection, same: Indices) -> Selection:
 
 def _judged_rightly(selection: Selection, pairs: Indices, is_same: Array, recipe: Recipe) -> Array:
     """Whether each pair is judged rightly by a fit on the other half, at the best threshold."""
-    halves, distances = folds_of_runs(is_same, 2), np.empty(len(pairs))
+    halves, distances = cut_into_folds(pairs, is_same, 2), np.empty(len(pairs))
     for half in (0, 1):
         training = _as_classes(selection, pairs[is_same & (halves != half)])
         try:
@@ -78,8 +74,8 @@ def _judged_rightly(selection: Selection, pairs: Indices, is_same: Array, recipe
     return np.asarray((distances < best_threshold(distances, is_same)) == is_same)
 
 
-def _held_out(is_same: Array) -> Iterator[Array]:
-    folds, count = folds_of_runs(is_same, _INNER_FOLDS), 0
+def _held_out(pairs: Indices, is_same: Array) -> Iterator[Array]:
+    folds, count = cut_into_folds(pairs, is_same, _INNER_FOLDS), 0
     for fold in np.unique(folds):
         if count < _PAIRS_FOR_A_THRESHOLD:
             count += np.sum(folds == fold)
