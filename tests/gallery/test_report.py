@@ -1,6 +1,5 @@
 """The report in a real browser."""
 
-import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -11,14 +10,6 @@ import eigenfaces
 from eigenfaces.gallery import write_report
 
 LABELS = ("</script><b>", "a$_$b", "<!--", "{{ 7 * 7 }}")
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 MOVE_K = """k => {
     const [slider, rebuilt] = ["k", "rebuilt"].map((id) => document.getElementById(id));
     const before = rebuilt.toDataURL();
@@ -26,51 +17,6 @@ MOVE_K = """k => {
     slider.dispatchEvent(new Event("input"));
     return { isRedrawn: rebuilt.toDataURL() !== before, isDraft: rebuilt.ariaBusy === "true" };
 }"""
-READ_CANVAS = """id => {
-    const canvas = document.getElementById(id);
-    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
-    copy.drawImage(canvas, 0, 0);
-    return [canvas.height, [...copy.getImageData(0, 0, canvas.width, canvas.height).data]];
-}"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = (
-        shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or shutil.which("google-chrome")
-    )
-    if program is None:
-        pytest.skip("no Chromium on PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
-
-
-@pytest.fixture
-def visit(browser):
-    """Open a report. Afterwards, require a clean console and no request beyond the file."""
-    faults, pages = [], []
-
-    def open_page(path, **settings):
-        page = browser.new_page(**settings)
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on(
-            "request",
-            lambda request: (
-                request.url.startswith(("data:", path.as_uri())) or faults.append(request.url)
-            ),
-        )
-        page.goto(path.as_uri())
-        page.wait_for_selector("body[data-ready]")
-        pages.append(page)
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert faults == []
 
 
 @pytest.fixture(scope="module")
@@ -83,13 +29,8 @@ def report(people, tmp_path_factory):
     return write_report(people, tmp_path_factory.mktemp("report") / "page.html", title="<i>set")
 
 
-def canvas(page, name):
-    height, values = page.evaluate(READ_CANVAS, name)
-    return np.reshape(values, (height, -1, 4))[..., :3]
-
-
 @pytest.mark.parametrize("kind", ["faces", "digits", "colour"])
-def test_the_browser_rebuilds_as_python_does(visit, tmp_path, make_people, digits, kind):
+def test_the_browser_rebuilds_as_python_does(visit, canvas, tmp_path, make_people, digits, kind):
     images = {
         "faces": eigenfaces.load("lfw-subset"),
         "digits": digits.select(slice(200)),
@@ -107,7 +48,7 @@ def test_the_browser_rebuilds_as_python_does(visit, tmp_path, make_people, digit
 
 
 @pytest.mark.parametrize("color", [False, True])
-def test_the_browser_warps_as_python_does(visit, tmp_path, bent_faces, write_images, color):
+def test_the_browser_warps_as_python_does(visit, canvas, tmp_path, bent_faces, write_images, color):
     images = bent_faces(color=color)
     model = eigenfaces.fit(images, 6, warp=True)
     page = visit(write_report(images, tmp_path / "page.html", 6, method="pixels", warp=True))
@@ -129,7 +70,7 @@ def test_the_browser_warps_as_python_does(visit, tmp_path, bent_faces, write_ima
     assert np.abs(canvas(page, "rebuilt") - np.atleast_3d(own)).mean() < 5
 
 
-def test_sliders_sculpt_from_the_mean_by_keyboard(visit, report, people):
+def test_sliders_sculpt_from_the_mean_by_keyboard(visit, canvas, report, people):
     page, space = visit(report), eigenfaces.fit(people).space
     assert np.abs(canvas(page, "sculpted")[..., 0] - people.pixels.mean(axis=0)).max() < 0.6
     page.get_by_label("PC2", exact=True).press("End")
@@ -137,7 +78,7 @@ def test_sliders_sculpt_from_the_mean_by_keyboard(visit, report, people):
     assert np.abs(canvas(page, "sculpted")[..., 0].ravel() - expected).max() < 1
 
 
-def test_the_scatter_shows_and_selects_the_image_under_the_pointer(visit, report, people):
+def test_the_scatter_shows_and_selects_the_image_under_the_pointer(visit, canvas, report, people):
     page, scores = visit(report), eigenfaces.fit(people).project(people)
     page.select_option("#x-axis", index=5)
     page.select_option("#y-axis", index=6)
@@ -153,7 +94,7 @@ def test_the_scatter_shows_and_selects_the_image_under_the_pointer(visit, report
 
 
 def test_a_picture_of_ones_own_is_projected(
-    visit, report, people, make_people, tmp_path, write_images
+    visit, canvas, report, people, make_people, tmp_path, write_images
 ):
     own, page = make_people(seed=3).select(0), visit(report)
     page.set_input_files("#upload", write_images(tmp_path, {"me.png": own.pixels[0]}) / "me.png")
@@ -232,7 +173,7 @@ def test_forty_classes_have_forty_marks_and_every_mistake_is_there(visit, make_p
 
 
 def test_swapping_changes_the_visitor_s_picture_in_place(
-    visit, report, people, tmp_path, write_images
+    visit, canvas, report, people, tmp_path, write_images
 ):
     page = visit(report)
     page.set_input_files("#upload", write_images(tmp_path, {"me.png": people.pixels[3]}) / "me.png")
@@ -243,7 +184,7 @@ def test_swapping_changes_the_visitor_s_picture_in_place(
     assert np.array_equal(canvas(page, "original")[..., 0], people.pixels[3])
 
 
-def test_every_slider_has_a_name_and_moves_something(visit, digits, tmp_path):
+def test_every_slider_has_a_name_and_moves_something(visit, canvas, digits, tmp_path):
     page = visit(write_report(digits[:300], tmp_path / "page.html", method="pixels"))
     mean = canvas(page, "sculpted")
     page.locator("#sliders input").last.press("End")
