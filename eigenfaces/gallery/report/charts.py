@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from eigenfaces.gallery.report.curves import Curves
 from eigenfaces.pca.subspace import Subspace
-from eigenfaces.reconstruction.metrics import MOST_PSNR
-from eigenfaces.reconstruction.quality import CASES, Quality
 from eigenfaces.support.arrays import Array
 
 _TICK_STEPS = (1, 2, 5, 10)
@@ -31,26 +30,15 @@ def scree_charts(space: Subspace) -> list[Chart]:
     ]
 
 
-def quality_charts(quality: Quality) -> list[Chart]:
-    charts = []
-    for title, metric in (("PSNR, dB", "psnr"), ("SSIM", "ssim")):
-        lines = {}
-        for case, indices in quality.by_case().items():
-            lines[f"{CASES[case]} ({len(indices):,})"] = _means(quality, metric, indices)
-        if quality.plain is not None:
-            # The last case is the hardest.
-            lines[f"{CASES[case]}, by plain PCA"] = _means(quality.plain, metric, indices)
-        charts.append(_chart(title, np.array(quality.components), lines))
-    return charts
-
-
-def _means(quality: Quality, metric: str, indices: Array) -> Array:
-    means = getattr(quality, metric)[:, indices].mean(axis=1)
-    return np.where(means < MOST_PSNR, means, np.nan)
+def quality_charts(curves: Curves) -> list[Chart]:
+    return [
+        _chart("PSNR, dB", curves.counts, curves.lines["psnr"]),
+        _chart("SSIM", curves.counts, curves.lines["ssim"]),
+    ]
 
 
 def _chart(title: str, xs: Array, lines: dict[str, Array]) -> Chart:
-    """Each line has a value, or NaN, at each of `xs`."""
+    """Each line has a value at each of `xs`, and ends where those stop being finite."""
     values = np.concatenate(list(lines.values()))
     values = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
     low, high = values.min().round(6), values.max().round(6)

@@ -26,6 +26,7 @@ from eigenfaces.errors import EigenfacesWarning, NoVariationError, counted
 from eigenfaces.evaluation.experiment import evaluate
 from eigenfaces.gallery.mosaic import signed
 from eigenfaces.gallery.report.charts import quality_charts, scree_charts
+from eigenfaces.gallery.report.curves import measure_curves
 from eigenfaces.gallery.report.data import page_data
 from eigenfaces.model.model import Model, codec_of
 from eigenfaces.model.training import fit
@@ -183,10 +184,11 @@ def _quality(images: ImageSet, n_components: int, warp: bool, progress: Progress
         return nothing
     if warp:
         images = images[np.unique(np.linspace(0, len(images) - 1, _MOST_FITTED).astype(int))]
-    quality = model.quality(images, progress=progress)
+    curves = measure_curves(model, images, progress)
     return {
-        "quality": quality_charts(quality),
-        "cases": list(quality.by_case()),
+        "quality": quality_charts(curves),
+        "cases": curves.cases,
+        "first_exact_count": curves.first_exact_count,
         "measured_for_curves": len(images),
     }
 
