@@ -48,6 +48,8 @@ _MOST_FITTED = 61
 _SHOWN = 12
 # Further mistakes are listed by name.
 _MOST_MISTAKES_DRAWN = 150
+# They are joined into one module, which the last one starts.
+_SCRIPTS = ("model.js", "warp.js", "marks.js", "scatter.js", "touch.js", "page.js")
 
 
 def write_report(
@@ -119,7 +121,7 @@ def _render(**values: Any) -> str:
     def asset(name: str) -> str:
         return (files(__package__) / "assets" / name).read_text("utf-8")
 
-    script = "\n".join(map(asset, ("model.js", "warp.js", "marks.js", "scatter.js", "page.js")))
+    script = "\n".join(map(asset, _SCRIPTS))
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     engine = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True

@@ -18,6 +18,7 @@ function describe(index) {
 }
 
 function drawScatter() {
+  showTip(-1);
   scatter.draw(Number(byId("x-axis").value), Number(byId("y-axis").value), selected);
 }
 
@@ -143,10 +144,15 @@ document.ondrop = (event) => {
   addPicture(event.dataTransfer.files[0]);
 };
 byId("x-axis").onchange = byId("y-axis").onchange = drawScatter;
-scatter.canvas.onpointermove = (event) => showTip(scatter.pointAt(event.offsetX, event.offsetY));
+scatter.canvas.onpointermove = (event) => {
+  // A finger that moves is scrolling, not pointing.
+  if (event.pointerType !== "touch") showTip(scatter.pointAt(event.offsetX, event.offsetY));
+};
 // A finger leaves as soon as it has tapped, and its tip has to stay.
 scatter.canvas.onpointerleave = (event) => event.pointerType === "touch" || showTip(-1);
-scatter.canvas.onblur = () => showTip(-1);
+for (const type of ["blur", "pointercancel", "wheel"]) {
+  scatter.canvas.addEventListener(type, () => showTip(-1), { passive: true });
+}
 scatter.canvas.onclick = (event) => {
   const index = scatter.pointAt(event.offsetX, event.offsetY);
   select(index);
@@ -161,6 +167,7 @@ scatter.canvas.onkeydown = (event) => {
   select(scatter.pointBeyond(selected, ARROWS[event.key]));
   showTip(selected);
 };
+document.querySelectorAll("input[type=range]").forEach(guardAgainstScrolling);
 byId("sliders").oninput = () => sculpt();
 byId("reset").onclick = () => sculpt(() => 0);
 byId("random").onclick = () => sculpt(gaussian);
