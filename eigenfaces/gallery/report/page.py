@@ -49,7 +49,18 @@ _SHOWN = 12
 # Further mistakes are listed by name.
 _MOST_MISTAKES_DRAWN = 150
 # They are joined into one module, which the last one starts.
-_SCRIPTS = ("model.js", "warp.js", "marks.js", "scatter.js", "touch.js", "page.js")
+_SCRIPTS = (
+    "dom.js",
+    "model.js",
+    "warp.js",
+    "marks.js",
+    "scatter.js",
+    "touch.js",
+    "photo.js",
+    "framer.js",
+    "visitors.js",
+    "page.js",
+)
 
 
 def write_report(

@@ -104,20 +104,4 @@ class Model {
     }
     Object.assign(canvas, { width, height }).getContext("2d").putImageData(picture, 0, 0);
   }
-
-  /** A picture file, prepared as the images were: upright, on white, scaled and trimmed. */
-  async prepare(file) {
-    const { width, height, channels } = this;
-    const bitmap = await createImageBitmap(file);
-    const context = new OffscreenCanvas(width, height).getContext("2d");
-    const scale = Math.max(width / bitmap.width, height / bitmap.height);
-    const [wide, high] = [bitmap.width * scale, bitmap.height * scale];
-    Object.assign(context, { fillStyle: "white", imageSmoothingQuality: "high" });
-    context.fillRect(0, 0, width, height);
-    context.drawImage(bitmap, (width - wide) / 2, (height - high) / 2, wide, high);
-    const rgba = context.getImageData(0, 0, width, height).data;
-    return Float32Array.from({ length: this.length }, (_, at) => channels === 3
-      ? rgba[4 * Math.floor(at / 3) + (at % 3)]
-      : Math.round(0.299 * rgba[4 * at] + 0.587 * rgba[4 * at + 1] + 0.114 * rgba[4 * at + 2]));
-  }
 }

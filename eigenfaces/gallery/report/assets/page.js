@@ -1,15 +1,10 @@
 // The page's controls.
 
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const REST_MILLISECONDS = 150;
-
-const byId = (id) => document.getElementById(id);
-const make = (tag, properties = {}) => Object.assign(document.createElement(tag), properties);
 const data = JSON.parse(byId("data").textContent);
 const model = await (data.warp ? WarpedModel : Model).from(data);
 const scatter = new Scatter(byId("scatter"), model);
+const visitors = new Visitors(model, { onAdded: listPicture, onChanged: refreshPicture });
 let selected = 0;
-let upload = null;
 let awaitedFit = null;
 
 function describe(index) {
@@ -43,33 +38,21 @@ function select(index) {
   if (index < 0) return;
   selected = index;
   byId("image").value = index;
+  visitors.show(index);
   model.draw(byId("original"), model.images[index]);
   rebuild();
   drawScatter();
 }
 
-async function addPicture(file) {
-  if (!file) return;
-  try {
-    upload = { picture: await model.prepare(file), name: file.name, index: model.images.length };
-  } catch {
-    byId("status").textContent = `${file.name} is not a picture that this browser can read. Try PNG or JPEG.`;
-    return;
-  }
-  byId("image").add(new Option("", upload.index));
-  byId("status").textContent =
-    `${file.name} is projected, and is a star in the scatter. It rebuilds best if it is framed and shaded like the other images.`;
-  showUpload();
+function listPicture(index) {
+  byId("image").add(new Option(describe(index), index));
+  select(index);
 }
 
-/** Puts the visitor's last picture in its place, swapped or not. */
-function showUpload() {
-  if (!upload) return;
-  const [{ picture, name, index }, isSwapped] = [upload, byId("invert").checked];
-  model.place(index, isSwapped ? picture.map((level) => 255 - level) : picture);
-  model.names[index] = byId("image").options[index].text = isSwapped ? `${name} (inverted)` : name;
+function refreshPicture(index) {
+  byId("image").options[index].text = describe(index);
   scatter.forget(index);
-  select(index);
+  select(selected);
 }
 
 function showTip(index) {
@@ -136,13 +119,6 @@ function gaussian() {
 
 byId("image").onchange = (event) => select(Number(event.target.value));
 byId("k").oninput = () => rebuild(Boolean(data.warp));
-byId("upload").onchange = (event) => addPicture(event.target.files[0]);
-byId("invert").onchange = showUpload;
-document.ondragover = (event) => event.preventDefault();
-document.ondrop = (event) => {
-  event.preventDefault();
-  addPicture(event.dataTransfer.files[0]);
-};
 byId("x-axis").onchange = byId("y-axis").onchange = drawScatter;
 scatter.canvas.onpointermove = (event) => {
   // A finger that moves is scrolling, not pointing.
