@@ -26,6 +26,7 @@ from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.running import RunningPCA
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.recognition.choice import choose
+from eigenfaces.recognition.methods import METHODS
 from eigenfaces.recognition.recipe import Recipe, as_recipe
 from eigenfaces.recognition.recognizer import Matches, Recognizer
 from eigenfaces.recognition.selection import Selection
@@ -264,6 +265,9 @@ class EigenfaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         stated = None if self.image_shape is None else tuple(np.ravel(self.image_shape).tolist())
         shape = stated or (rows.shape[1:] if rows.ndim > 2 else square)
         recipe = self._recipe(has_images=shape is not None)
+        if not recipe.steps.takes_negatives and recipe.uses_raw_pixels and rows.min() < 0:
+            # In scikit-learn's words, which its checks look for.
+            raise EigenfacesError(f"Negative values in data: {recipe.method} needs them from 0 up.")
         is_guessed = square and not stated and rows.ndim == 2
         if is_guessed and (recipe.steps.reads_pixel_layout or not recipe.uses_raw_pixels):
             _warn_unless_images(rows, square or ())
@@ -296,7 +300,20 @@ class EigenfaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             plain = Recipe(_PLAIN_METHOD)
             if not has_images or given.keys() & (plain.steps.settings - asked.steps.settings):
                 asked = replace(asked, method=plain.method)
+        if "components" in given and "components" not in asked.steps.settings:
+            # A search may cross every method with every count.
+            warn(f"n_components has no effect on the method {asked.method}.")
+            del given["components"]
         return replace(asked, **given)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        # A name that is no method's is for `fit` to refuse.
+        name = self.method.method if isinstance(self.method, Recipe) else str(self.method)
+        if name in METHODS:
+            tags.input_tags.positive_only = not METHODS[name].takes_negatives
+            tags.classifier_tags.poor_score = METHODS[name].needs_many_dimensions
+        return tags
 
     def _match(self, X: ArrayLike) -> Matches:
         check_is_fitted(self)

@@ -7,10 +7,11 @@ from sklearn.datasets import load_digits, load_iris
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator, parametrize_with_checks
 
 from eigenfaces import EigenfacesWarning
 from eigenfaces.estimators import PCA, EigenfaceClassifier
+from eigenfaces.recognition.methods import METHODS
 
 X, Y = load_digits(return_X_y=True)
 ATTRIBUTES = (
@@ -28,6 +29,31 @@ ATTRIBUTES = (
 @parametrize_with_checks([PCA(), EigenfaceClassifier()])
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
+
+
+def causes_of(error):
+    while error is not None:
+        yield str(error)
+        error = error.__cause__ or error.__context__
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_passes_them_or_says_that_their_rows_are_no_images(method):
+    checks = check_estimator(EigenfaceClassifier(method), on_fail=None)
+    failures = [check["exception"] for check in checks if check["status"] == "failed"]
+    if METHODS[method].descriptor or METHODS[method].encoder:
+        failures = [
+            own for own in failures if "needs the image_shape" not in str([*causes_of(own)])
+        ]
+    assert len(checks) > 40
+    assert failures == []
+
+
+def test_ica_keeps_every_direction_where_the_components_can_make_a_flat_image():
+    rows = np.random.default_rng(0).random((60, 9))
+    axes = EigenfaceClassifier("ica").fit(rows, [0, 1] * 30).recognizer_.embedding.axes
+    assert np.linalg.svd(axes, compute_uv=False) == pytest.approx(np.ones(9), abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from eigenfaces.recognition.descriptors.binary_patterns import binary_patterns
 from eigenfaces.recognition.descriptors.descriptor import Vocabulary
@@ -53,6 +54,8 @@ class Method:
         shares_model_pca: on raw pixels, it starts from the components of the model's own PCA.
         reads_pixel_layout: though it has no descriptor, it matters to it where each pixel lies.
         suits_newcomers: it tells apart people whom it was not trained on.
+        takes_negatives: it can learn from pixels below 0.
+        needs_many_dimensions: it does poorly on rows of only a few values.
     """
 
     descriptor: Callable[..., Array] | None = None
@@ -69,6 +72,8 @@ class Method:
     shares_model_pca: bool = False
     reads_pixel_layout: bool = False
     suits_newcomers: bool = True
+    takes_negatives: bool = True
+    needs_many_dimensions: bool = False
 
     @cached_property
     def settings(self) -> frozenset[str]:
@@ -100,7 +105,7 @@ def _on_principal_scores(
     matcher: type[Nearest],
     components: int,
     descriptor: Callable[..., Array] | None = None,
-    is_saved: bool = True,
+    **traits: Any,
 ) -> Method:
     """A method that is plain PCA up to its matcher."""
     return Method(
@@ -108,9 +113,9 @@ def _on_principal_scores(
         embedding=principal_scores,
         matcher=matcher,
         components=components,
-        is_saved=is_saved,
         is_nested=True,
         shares_model_pca=True,
+        **traits,
     )
 
 
@@ -154,12 +159,15 @@ METHODS = {
         suits_newcomers=False,
     ),
     # Zhang, Yang and Feng, 2011
-    "crc": _on_principal_scores(Collaborative, components=80),
+    "crc": _on_principal_scores(Collaborative, components=80, needs_many_dimensions=True),
     # Schölkopf, Smola and Müller, 1998
     "kernel-pca": Method(embedding=projections.kernel_components, components=150, is_saved=False),
     # Lee and Seung, 1999
     "nmf": Method(
-        embedding=projections.non_negative_parts, components=40, basis="Non-negative parts"
+        embedding=projections.non_negative_parts,
+        components=40,
+        basis="Non-negative parts",
+        takes_negatives=False,
     ),
     # Bartlett, Movellan and Sejnowski, 2002
     "ica": Method(

@@ -4,7 +4,7 @@ from scipy.ndimage import gaussian_filter
 from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA
 
-from eigenfaces import EigenfacesError, ImageSet, Recipe, train
+from eigenfaces import EigenfacesError, EigenfacesWarning, ImageSet, Recipe, evaluate, train
 from eigenfaces.recognition.recipe import METHODS
 from eigenfaces.support.filters import blurred
 
@@ -113,3 +113,9 @@ def test_the_blur_is_scipys():
 def test_a_setting_of_another_method_is_refused():
     with pytest.raises(EigenfacesError, match="whiten is not a setting of the method lbph"):
         Recipe("lbph", whiten=True)
+
+
+def test_fisherfaces_says_that_with_one_image_each_it_is_eigenfaces(digits):
+    with pytest.warns(EigenfacesWarning, match="same answers as eigenfaces"):
+        results = evaluate(digits[:200], ["fisherfaces", "eigenfaces"], "first:1").results
+    assert np.array_equal(results[0].trials.match, results[1].trials.match)

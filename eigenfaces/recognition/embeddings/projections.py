@@ -17,6 +17,7 @@ _RIDGE = 0.1
 _GRAPH_NEIGHBOURS = 5
 _COMPONENTS_BEFORE_GRAPH = 150
 _NMF_STEPS = 200
+_ROUNDING = 1e-10
 _MOST_KERNEL_IMAGES = 5000
 
 
@@ -51,6 +52,11 @@ def fisherfaces(training: Training) -> Learned:
     class_count = classes.max() + 1
     if class_count < 2:
         raise EigenfacesError("fisherfaces needs at least two classes. `method='auto'` takes one.")
+    if class_count == len(classes):
+        warn(
+            "with one image of each class, fisherfaces cannot learn how a class varies, and "
+            "gives the same answers as eigenfaces."
+        )
     is_cut_short = training.are_components_asked_for and space.variance_ratios.sum() < 1 - 1e-9
     if is_cut_short and space.n_components < class_count:
         warn(
@@ -161,18 +167,30 @@ def _nearest_classmates(points: Matrix, classes: Indices) -> Indices:
 
 def independent_components(training: Training) -> Learned:
     """Basis images that are as independent as FastICA can make them, within the principal ones."""
-    from sklearn.decomposition import FastICA
-
     space = training.principal()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "FastICA did not converge")
-        # The pixels are the samples, so it is the images that come out independent.
-        ica = FastICA(whiten="unit-variance", random_state=0).fit(space.components.T)
-    unmixing = ica.components_
-    axes = unmixing @ space.components
+    flat = np.full(space.n_features, space.n_features**-0.5)
+    along_flat = space.components @ flat
+    if np.linalg.norm(along_flat) < 1 - _ROUNDING:
+        axes = _unmixed(space.components)
+    else:
+        # The components can make a flat image, which centring would turn into nothing. It is an
+        # axis as it stands, and the directions at right angles to it are unmixed.
+        others = np.linalg.svd(along_flat[None]).Vh[1:] @ space.components
+        axes = np.vstack([flat, _unmixed(others) if len(others) else others])
     axes /= np.linalg.norm(axes, axis=1, keepdims=True)
     fix_signs(axes)
     return Learned(on_axes(space, axes), len(axes))
+
+
+def _unmixed(images: Matrix) -> Matrix:
+    """Independent mixtures of (k, m) images, as (k, m)."""
+    from sklearn.decomposition import FastICA
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "FastICA did not converge")
+        # The pixels are the samples, so it is the images that come out independent.
+        ica = FastICA(whiten="unit-variance", random_state=0).fit(images.T)
+    return np.asarray(ica.components_ @ images)
 
 
 def non_negative_parts(training: Training) -> Learned:
