@@ -2,6 +2,7 @@
 
 import inspect
 from itertools import product
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import BadParameter, Option
@@ -62,23 +63,36 @@ def _parameter(name: str) -> inspect.Parameter:
 set_parameters(matching, [_parameter(name) for name in SETTINGS if name != "components"])
 
 
-def recipes(methods: str, counts: list[int] | None, sweep: Sweep) -> list[Recipe | str]:
+def recipes(methods: str, counts: list[int] | None, sweep: Sweep) -> list[Any]:
     """Each method with each choice among the values that it takes, and at each count.
 
-    The user's own, as `MODULE:NAME`, stay as they are.
+    The user's own, as `MODULE:NAME`, stay as they are. One given as `NAME=METHOD` comes in a
+    mapping from that name.
     """
-    names = list(dict.fromkeys(name.strip() for name in methods.split(",")))
-    built_in = [Recipe(name) for name in names if ":" not in name]
+    titled = list(dict.fromkeys(map(_title_and_method, methods.split(","))))
+    built_in = [Recipe(name) for _, name in titled if ":" not in name]
     if sweep and not built_in:
         raise EigenfacesError(f"{', '.join(sweep)} cannot be set on a method of your own.")
     if counts and any("components" in recipe.steps.settings for recipe in built_in):
         sweep = {**sweep, "components": counts}
     elif counts:
-        warn(f"--components has no effect on {', '.join(names)}. Try --method eigenfaces.")
-    found: list[Recipe | str] = []
-    for name in names:
-        found += [name] if ":" in name else _combinations(Recipe(name), sweep, built_in)
-    return list(dict.fromkeys(found))
+        names = ", ".join(name for _, name in titled)
+        warn(f"--components has no effect on {names}. Try --method eigenfaces.")
+    found: list[Any] = []
+    for title, name in titled:
+        own = [name] if ":" in name else _combinations(Recipe(name), sweep, built_in)
+        found += own if title is None else [{title: own}]
+    return found
+
+
+def _title_and_method(given: str) -> tuple[str | None, str]:
+    title, equals, method = (part.strip() for part in given.rpartition("="))
+    # The sign may be part of a module's path.
+    if not equals or Path(given.strip().rpartition(":")[0]).is_file():
+        return None, given.strip()
+    if not title or not method:
+        raise BadParameter(f"{given!r} is not like PCA=eigenfaces.", param_hint="--method")
+    return title, method
 
 
 def _combinations(recipe: Recipe, sweep: Sweep, all_methods: list[Recipe]) -> list[Recipe]:
@@ -90,7 +104,7 @@ def _combinations(recipe: Recipe, sweep: Sweep, all_methods: list[Recipe]) -> li
     own = {name: [one for one in values if is_meant(name, one)] for name, values in sweep.items()}
     own = {name: values for name, values in own.items() if values}
     choices = (dict(zip(own, values, strict=True)) for values in product(*own.values()))
-    return [Recipe(recipe.method, **choice) for choice in choices]
+    return list(dict.fromkeys(Recipe(recipe.method, **choice) for choice in choices))
 
 
 def one_recipe(method: str, sweep: Sweep) -> Recipe:

@@ -9,7 +9,7 @@ import numpy as np
 
 from eigenfaces.evaluation.metrics import holm, sign_test
 from eigenfaces.evaluation.plans import Plan
-from eigenfaces.evaluation.results import Result
+from eigenfaces.evaluation.results import Result, name_of
 from eigenfaces.support.display import html_table
 
 _SHOWN_IN_A_REPR = 6
@@ -152,4 +152,4 @@ class Experiment:
 
 
 def _short(result: Result) -> str:
-    return result.title or str(result.used)
+    return name_of(result, result.used)

@@ -62,6 +62,7 @@ def evaluate(
 
     Args:
         methods: names, `Recipe`s or scikit-learn estimators; or a mapping from titles to those.
+            A title may have a list of one method's recipes, such as a sweep over k.
         protocol: `first:N` or `random:N` images of each class train, `kfold:K` (the default,
             with 5), `loo`, `train:GLOB,GLOB` for the images whose names match, or `splits:FILE`.
             `random:1,2,3` is three protocols.
@@ -129,6 +130,7 @@ class _Outcome(NamedTuple):
 
     chosen: Recipe | UserEstimator
     has_scores: bool
+    components: int | None
     columns: tuple[Array, ...]
 
 
@@ -172,10 +174,11 @@ def _run(
                 bases[who, at] = fitted.recognizer.basis_images(images.preparation, _BASIS_KEPT)
             for level, own in enumerate(probes):
                 columns = np.full(len(own), number), *_test(fitted, own, split)
-                outcomes[who, at, level].append(_Outcome(fitted.recipe, fitted.has_scores, columns))
+                outcome = _Outcome(fitted.recipe, fitted.has_scores, fitted.components, columns)
+                outcomes[who, at, level].append(outcome)
 
     def result(who: int, at: int, level: int) -> Result:
-        chosen, has_scores, columns = zip(*outcomes[who, at, level], strict=True)
+        chosen, has_scores, counts, columns = zip(*outcomes[who, at, level], strict=True)
         trials = Trials(*map(np.concatenate, zip(*columns, strict=True)))
         damage = damages[level]
         return Result(
@@ -190,6 +193,8 @@ def _run(
             has_scores=all(has_scores),
             probes=shown[level],
             basis=bases.get((who, at)),
+            varied=compared[who].varied,
+            components_used=max(filter(None, counts), default=None),
         )
 
     return tuple(result(*key) for key in sorted(outcomes))

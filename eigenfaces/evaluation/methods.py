@@ -1,6 +1,7 @@
 """A method as an experiment sees it: fit on these images, then score those."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -12,8 +13,8 @@ from eigenfaces.evaluation.estimators import UserEstimator, as_user_estimator
 from eigenfaces.evaluation.scoring import Fitted
 from eigenfaces.recognition.choice import choose
 from eigenfaces.recognition.embeddings.projections import require_components_left
-from eigenfaces.recognition.recipe import METHODS, Recipe, as_recipe
-from eigenfaces.recognition.recognizer import Recognizer, finished
+from eigenfaces.recognition.recipe import METHODS, SETTINGS, Recipe, as_recipe
+from eigenfaces.recognition.recognizer import Recognizer, finished, fit_and_count
 from eigenfaces.recognition.selection import Selection
 from eigenfaces.support.arrays import Array
 
@@ -22,26 +23,59 @@ Methods = str | Recipe | Sequence[Any] | Mapping[str, Any] | Any
 
 
 class TitledMethod(NamedTuple):
-    """A built-in method or the user's own, and the title that the user gave it."""
+    """A built-in method or the user's own, and the title that the user gave it.
+
+    `varied` names the settings that tell it from the other recipes under that title.
+    """
 
     recipe: Recipe | UserEstimator
     title: str | None = None
+    varied: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return self.title or str(self.recipe)
 
 
 def titled_methods(methods: Methods) -> list[TitledMethod]:
-    if isinstance(methods, Mapping):
-        titled = [(str(title), method) for title, method in methods.items()]
-    else:
-        is_many = isinstance(methods, list | tuple | np.ndarray) or hasattr(methods, "__next__")
-        titled = [(None, method) for method in (methods if is_many else [methods])]  # type: ignore[misc, union-attr]
     if isinstance(methods, np.ndarray) and methods.size and methods.flat[0] not in METHODS:
         raise EigenfacesError("give labels together with their images: evaluate((images, labels)).")
+    titled = [TitledMethod(_recipe(method), title) for title, method in _flattened(methods)]
     if not titled:
         raise EigenfacesError("give at least one method.")
-    return [TitledMethod(_recipe(method), title) for title, method in titled]
+    titled = _numbered_where_alike(titled)
+    return [one._replace(varied=_varied(one, titled)) for one in titled]
+
+
+def _flattened(methods: Methods, title: str | None = None) -> Iterator[tuple[str | None, Any]]:
+    if isinstance(methods, Mapping):
+        for key, method in methods.items():
+            yield from _flattened(method, str(key))
+    elif isinstance(methods, list | tuple | np.ndarray | Iterator):
+        for method in methods:
+            yield from _flattened(method, title)
+    else:
+        yield title, methods
+
+
+def _numbered_where_alike(methods: list[TitledMethod]) -> list[TitledMethod]:
+    """Two estimators of one class have one name, and would share a row."""
+    seen, numbered = Counter[str](), []
+    for one in methods:
+        if one.title is None and isinstance(one.recipe, UserEstimator):
+            name = str(one)
+            seen[name] += 1
+            one = one._replace(title=f"{name} #{seen[name]}") if seen[name] > 1 else one
+        numbered.append(one)
+    return numbered
+
+
+def _varied(titled: TitledMethod, methods: list[TitledMethod]) -> tuple[str, ...]:
+    namesakes = [one.recipe for one in methods if str(one) == titled.title]
+    if len(namesakes) < 2:
+        return ()
+    if not all(isinstance(own, Recipe) and own.method == namesakes[0].method for own in namesakes):
+        raise EigenfacesError(f"two methods are called {titled.title!r}. Give each its own name.")
+    return tuple(name for name in SETTINGS if len({getattr(own, name) for own in namesakes}) > 1)
 
 
 def _recipe(method: Any) -> Recipe | UserEstimator:
@@ -68,8 +102,8 @@ class Fits:
             return fit_estimator(recipe, self.training, f"{titled} failed in {self.split_name}")
         recipe = choose(self.training, recipe).recipe
         if recipe.components is None or not recipe.steps.is_nested:
-            recognizer = Recognizer.fit(self.training, recipe)
-            return Fitted.of(recognizer, recognizer.embed)
+            recognizer, kept = fit_and_count(self.training, recipe)
+            return Fitted.of(recognizer, recognizer.embed)._replace(components=kept)
         widest, embed = self._widest_like(recipe)
         count = min(recipe.components, widest.recipe.components or 0)
         require_components_left(count, recipe.drop_first)
@@ -79,12 +113,12 @@ class Fits:
 
         references = np.stack([cut(view) for view in widest.references.swapaxes(0, 1)], axis=1)
         narrow = replace(widest, recipe=replace(recipe, components=count), references=references)
-        return Fitted.of(narrow, lambda probes: cut(embed(probes)))
+        return Fitted.of(narrow, lambda probes: cut(embed(probes)))._replace(components=count)
 
     def _widest_like(self, recipe: Recipe) -> tuple[Recognizer, Callable[[Selection], Array]]:
         family = replace(recipe, components=None)
         if self._widest is None or self._widest[0] != family:
-            recipes = (own for own, _ in self.compared if isinstance(own, Recipe))
+            recipes = (one.recipe for one in self.compared if isinstance(one.recipe, Recipe))
             most = max(r.components or 0 for r in recipes if replace(r, components=None) == family)
             recognizer = Recognizer.fit(self.training, replace(recipe, components=most))
             self._widest = family, recognizer, _remembering(recognizer.embed)

@@ -43,6 +43,7 @@ class Named:
     recipe: Recipe | UserEstimator
     chosen: tuple[Recipe | UserEstimator, ...]
     title: str | None
+    varied: tuple[str, ...]
 
     @property
     def components(self) -> int | None:
@@ -60,11 +61,19 @@ class Named:
     def name(self) -> str:
         """Its title, or else the recipe, and for `auto` what it chose."""
         if self.title or self.recipe.method != "auto":
-            return self.title or str(self.used)
+            return name_of(self, self.used)
         tally = Counter(map(str, self.chosen)).most_common()
         return "auto: " + ", ".join(
             name if len(tally) == 1 else f"{name} x{n}" for name, n in tally
         )
+
+
+def name_of(result: Named, recipe: Recipe | UserEstimator) -> str:
+    """A recipe like the result's, under its title and with only the settings that were swept."""
+    if not result.title or isinstance(recipe, UserEstimator):
+        return result.title or str(recipe)
+    swept = Recipe(recipe.method, **{name: getattr(recipe, name) for name in result.varied})
+    return result.title + str(swept).removeprefix(recipe.method)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,6 +88,8 @@ class Result(Named):
         degrade: the damage done, such as `block:20`, and `probes` the images with it.
         has_scores: False for a classifier that only predicts, which has no ranks or open-set rates.
         basis: the first split's first basis images, if the method has its own.
+        varied: the settings that tell it from the other results under its title.
+        components_used: the most that a split kept, whether or not a number was asked for.
     """
 
     recipe: Recipe | UserEstimator
@@ -92,6 +103,8 @@ class Result(Named):
     has_scores: bool = True
     probes: ImageSet | None = None
     basis: Array | None = None
+    varied: tuple[str, ...] = ()
+    components_used: int | None = None
 
     @property
     def _ranks(self) -> Indices:
@@ -192,6 +205,7 @@ class Result(Named):
             "method": self.title or self.recipe.method,
             "name": self.name,
             "components": self.components,
+            "components_used": self.components_used,
             "recipe": recipe_record(self.recipe),
             "protocol": self.protocol,
             "degrade": self.degrade,

@@ -23,6 +23,7 @@ class Fitted(NamedTuple):
         paired: the distances between two equally long lists of images. A classifier has none.
         has_scores: False if it only names a class, so that no other has a rank.
         recognizer: of a built-in method.
+        components: how many it kept, if it counts them.
     """
 
     recipe: Recipe | UserEstimator
@@ -31,6 +32,7 @@ class Fitted(NamedTuple):
     paired: Callable[[Selection, Selection], Vector] | None
     has_scores: bool = True
     recognizer: Recognizer | None = None
+    components: int | None = None
 
     @classmethod
     def of(cls, recognizer: Recognizer, embed: Callable[[Selection], Array]) -> "Fitted":

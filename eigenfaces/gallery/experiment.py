@@ -14,7 +14,7 @@ from matplotlib.ticker import PercentFormatter
 from eigenfaces.errors import EigenfacesError, require_choice
 from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.evaluation.export.sweeps import Axis, along, as_number, scale_name, swept
-from eigenfaces.evaluation.results import Result
+from eigenfaces.evaluation.results import Result, name_of
 from eigenfaces.gallery.mosaic import mosaic
 from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import (
@@ -46,7 +46,7 @@ def best_of_each_method(experiment: Experiment) -> list[Result]:
 def _by_method(experiment: Experiment) -> dict[str, list[Result]]:
     series = defaultdict(list)
     for result in experiment.results:
-        series[result.title or str(replace(result.recipe, components=None))].append(result)
+        series[name_of(result, replace(result.recipe, components=None))].append(result)
     return series
 
 

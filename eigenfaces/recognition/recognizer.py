@@ -71,27 +71,7 @@ class Recognizer:
 
         `space` is a PCA of these images' pixels, to use in place of fitting one again.
         """
-        images, recipe = _selection(training, None), as_recipe(recipe)
-        if recipe.method == "auto":
-            raise EigenfacesError("name a method here. `train` chooses one by itself.")
-        labels = images.labels
-        kind = recipe.steps.vocabulary
-        vocabulary = None if kind is None else images.vocabulary(kind, descriptor_of(recipe))
-        descriptor = descriptor_of(recipe, vocabulary)
-        embedding, count = _learned(images, recipe, descriptor, space)
-        if recipe.components or "components" in recipe.steps.matcher.settings:
-            # The data may have fewer than were asked for.
-            recipe = replace(recipe, components=count)
-        return cls(
-            recipe,
-            embedding,
-            references=_embedded(images, recipe, descriptor, embedding, recipe.views),
-            labels=labels,
-            names=images.names,
-            label_type=images.images.label_type,
-            preparation=images.images.preparation,
-            vocabulary=vocabulary,
-        )
+        return fit_and_count(_selection(training, None), as_recipe(recipe), space, cls)[0]
 
     @cached_property
     def _classes(self) -> tuple[list[str], Indices]:
@@ -189,6 +169,36 @@ class Recognizer:
     def __repr__(self) -> str:
         classes = counted(len(self.classes), "class", "classes")
         return f"Recognizer({self.recipe}, {counted(len(self.labels), 'reference')} of {classes})"
+
+
+def fit_and_count(
+    images: Selection,
+    recipe: Recipe,
+    space: Subspace | None = None,
+    kind_of_recognizer: type[Recognizer] = Recognizer,
+) -> tuple[Recognizer, int | None]:
+    """`Recognizer.fit`, with the number of components that it kept, if it counts them."""
+    if recipe.method == "auto":
+        raise EigenfacesError("name a method here. `train` chooses one by itself.")
+    labels = images.labels
+    kind = recipe.steps.vocabulary
+    vocabulary = None if kind is None else images.vocabulary(kind, descriptor_of(recipe))
+    descriptor = descriptor_of(recipe, vocabulary)
+    embedding, count = _learned(images, recipe, descriptor, space)
+    if recipe.components or "components" in recipe.steps.matcher.settings:
+        # The data may have fewer than were asked for.
+        recipe = replace(recipe, components=count)
+    recognizer = kind_of_recognizer(
+        recipe,
+        embedding,
+        references=_embedded(images, recipe, descriptor, embedding, recipe.views),
+        labels=labels,
+        names=images.names,
+        label_type=images.images.label_type,
+        preparation=images.images.preparation,
+        vocabulary=vocabulary,
+    )
+    return recognizer, count if recipe.steps.components else None
 
 
 def _selection(images: Loadable | Selection, preparation: Preparation | None) -> Selection:

@@ -185,3 +185,30 @@ def test_the_latex_compiles_and_shows_every_sign(digits, tmp_path):
     subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, check=True, input=b"")
     text = subprocess.check_output(["pdftotext", "paper.pdf", "-"], cwd=tmp_path, text=True)
     assert all(part in text for part in ("100% R&D", "& 5% #1", "*{$x", "<c|d>", "× 10"))
+
+
+def test_a_name_stands_for_its_method_throughout_a_sweep(run, faces, tmp_path):
+    arguments = ("--method", "PCA 1991=eigenfaces,Raw=pixels,lbph", "-k", "1,2", "--json")
+    results = run("evaluate", faces, *arguments, "--out", tmp_path / "o").json["results"]
+    assert [(own["method"], own["name"]) for own in results] == [
+        ("PCA 1991", "PCA 1991 (k=1)"),
+        ("PCA 1991", "PCA 1991 (k=2)"),
+        ("Raw", "Raw"),
+        ("lbph", "lbph"),
+    ]
+    lines = (tmp_path / "o/results.md").read_text("utf-8").splitlines()
+    assert [line.split(" | ")[0] for line in lines[2:]] == ["| PCA 1991", "| Raw", "| lbph"]
+    for methods in ("A=pixels,A=lbph", "lbph=pixels,lbph"):
+        assert "own name" in run("evaluate", faces, "--method", methods, status=1).err
+
+
+def test_two_estimators_of_one_class_get_a_row_each(digits):
+    from sklearn.svm import SVC
+
+    experiment = evaluate(digits[:100], [SVC(), SVC(C=0.01)], "first:2,4")
+    assert [row[0] for row in grid(experiment).rows] == ["SVC", "SVC #2"]
+
+
+@pytest.mark.parametrize(("method", "count"), [("eigenfaces", 7), ("2dpca", 8), ("pixels", None)])
+def test_a_result_knows_its_k_though_none_was_asked_for(make_people, method, count):
+    assert evaluate(make_people(), method, "first:2").best.components_used == count

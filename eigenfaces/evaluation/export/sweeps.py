@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from eigenfaces.evaluation.damage import KINDS
-from eigenfaces.evaluation.results import Result
+from eigenfaces.evaluation.results import Result, name_of
 from eigenfaces.recognition.recipe import Recipe
 
 
@@ -27,8 +27,10 @@ class Axis(NamedTuple):
 def _setting(name: str, read: Callable[[Recipe], Any]) -> Callable[[Result], Any]:
     def value(result: Result) -> Any:
         recipe = result.used
-        is_swept = isinstance(recipe, Recipe) and not result.title and name in recipe.steps.settings
-        return read(recipe) if isinstance(recipe, Recipe) and is_swept else None
+        if not isinstance(recipe, Recipe) or name not in recipe.steps.settings:
+            return None
+        # A title that stands for one recipe is a row of its own, and no point on a curve.
+        return read(recipe) if not result.title or name in result.varied else None
 
     return value
 
@@ -66,7 +68,7 @@ def along(axis: Axis, results: Sequence[Result]) -> dict[str, dict[Any, Result]]
             recipe = replace(recipe, components=most)
             if axis.setting:
                 recipe = replace(recipe, **{axis.setting: getattr(Recipe, axis.setting)})
-        name = ", ".join([result.title or str(recipe), *(own.value(result) for own in others)])
+        name = ", ".join([name_of(result, recipe), *(own.value(result) for own in others)])
         rows.setdefault(name, {})[axis.value(result)] = result
     return rows
 

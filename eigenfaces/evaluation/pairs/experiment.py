@@ -60,6 +60,7 @@ def evaluate_pairs(
 
     distances, limits = (np.full((len(compared), count), np.nan) for _ in range(2))
     chosen: list[list[Any]] = [[] for _ in compared]
+    counts = np.zeros(len(compared), int)
     is_read, tested = (photos != NOT_READ).all(axis=1), np.unique(folds[:count]).tolist()
     shared = Selection.of(images)
     for fold in tested:
@@ -77,12 +78,21 @@ def evaluate_pairs(
                 limit,
             )
             chosen[who].append(fitted.recipe)
+            counts[who] = max(counts[who], fitted.components or 0)
 
     results = tuple(
-        PairResult(recipe, title, tuple(own), found, limit, is_same[:count], folds[:count])
-        for (recipe, title), own, found, limit in zip(
-            compared, chosen, distances, limits, strict=True
+        PairResult(
+            titled.recipe,
+            titled.title,
+            tuple(chosen[who]),
+            distances[who],
+            limits[who],
+            is_same[:count],
+            folds[:count],
+            titled.varied,
+            int(counts[who]) or None,
         )
+        for who, titled in enumerate(compared)
     )
     settings = {
         "protocol": "pairs",

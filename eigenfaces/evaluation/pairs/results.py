@@ -30,6 +30,7 @@ class PairResult(Named):
     Attributes:
         distances, thresholds: (p,), and NaN where a photo gave no face. That pair counts as wrong.
         is_same, folds: (p,), the truth and the fold of each pair.
+        varied, components_used: as in `Result`.
     """
 
     recipe: Recipe | UserEstimator
@@ -39,6 +40,8 @@ class PairResult(Named):
     thresholds: Vector
     is_same: Array
     folds: Indices
+    varied: tuple[str, ...] = ()
+    components_used: int | None = None
 
     @property
     def is_right(self) -> Array:
@@ -84,6 +87,7 @@ class PairResult(Named):
             "method": self.title or self.recipe.method,
             "name": self.name,
             "components": self.components,
+            "components_used": self.components_used,
             "accuracy": self.accuracy,
             "standard_error": self.standard_error,
             "auc": self.auc,
