@@ -89,23 +89,28 @@ def test_a_face_in_the_corner_of_a_photo_can_be_framed(
     assert np.abs(unframed[..., 0] - face).mean() > 20
     frame(page, face, swipe)
     # The face is one of the set, so all the components rebuild it.
+    # A wheel reports whole pixels of the screen, which leaves the framing slightly off.
     for view in ("original", "rebuilt"):
-        assert np.abs(canvas(page, view)[..., 0] - face).mean() < 4
+        assert np.abs(canvas(page, view)[..., 0] - face).mean() < 5
     page.get_by_role("button", name="Undo framing").click()
     assert np.array_equal(canvas(page, "original"), unframed)
 
 
 def test_a_framed_face_is_fitted_anew_in_a_warped_report(
-    visit, canvas, swipe, upload, bent_faces, tmp_path
+    visit, canvas, swipe, upload, bent_faces, warped_model, tmp_path
 ):
     images = bent_faces()
     face = images.pixels[5]
-    page = visit(write_report(images, tmp_path / "page.html", 4, method="pixels", warp=True))
+    report = write_report(images, tmp_path / "page.html", 6, method="pixels", warp=True)
+    page = visit(report, **PHONE)
     upload(page, "me.png", in_a_corner(face))
     assert np.abs(canvas(page, "rebuilt")[..., 0] - face).mean() > 10
-    frame_by_mouse(page, face, swipe)
+    middle, size = frame_of(page, face)
+    swipe(page, (middle, middle + size / 4))
+    page.fill("#zoom", "1")
     page.wait_for_selector("#rebuilt[aria-busy=false]")
-    assert np.abs(canvas(page, "rebuilt")[..., 0] - face).mean() < 6
+    expected = warped_model.reconstruct(images.select(5)).pixels[0]
+    assert np.abs(canvas(page, "rebuilt")[..., 0] - expected).mean() < 1.5
 
 
 def test_a_wheel_that_passes_over_the_frame_scrolls_the_page(visit, upload, report, people):
