@@ -4,7 +4,6 @@ import base64
 import hashlib
 import os
 import warnings
-from collections.abc import Sequence
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
@@ -13,21 +12,20 @@ from typing import Any
 import numpy as np
 
 from eigenfaces.appearance.learning import LEAST_IMAGES
-from eigenfaces.data.geometry import within
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.labels.classes import classes_of, sample_of_classes
 from eigenfaces.data.labels.paths import are_from_file_names
 from eigenfaces.data.levels import to_8_bit
-from eigenfaces.data.loading import load_with
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.discovery.checkup import inspect
-from eigenfaces.errors import EigenfacesWarning, NoVariationError, counted
-from eigenfaces.evaluation.experiment import evaluate
+from eigenfaces.errors import EigenfacesWarning, NoVariationError
 from eigenfaces.gallery.mosaic import signed
 from eigenfaces.gallery.report.charts import quality_charts, scree_charts
 from eigenfaces.gallery.report.curves import measure_curves
 from eigenfaces.gallery.report.data import page_data
+from eigenfaces.gallery.report.recognition import recognition_section
+from eigenfaces.gallery.report.tiles import at_page_size, tiles
 from eigenfaces.model.model import Model, codec_of
 from eigenfaces.model.training import fit
 from eigenfaces.pca.subspace import Subspace
@@ -39,15 +37,12 @@ from eigenfaces.support.files import PathLike, write_text
 from eigenfaces.support.progress import Progress, silent
 
 _COMPONENTS = 100
-_MOST_VALUES_AN_IMAGE = 12_000
 _MOST_PAGE_VALUES = 4_200_000
 _MOST_PAGE_IMAGES = 3000
 _MOST_MEASURED = 3000
 # With shapes, each image is fitted anew at each number of components.
 _MOST_FITTED = 61
 _SHOWN = 12
-# Further mistakes are listed by name.
-_MOST_MISTAKES_DRAWN = 150
 # They are joined into one module, which the last one starts.
 _SCRIPTS = (
     "dom.js",
@@ -87,7 +82,7 @@ def write_report(
     recipe = as_recipe(method)
     if recipe.components is None and "components" in recipe.steps.settings:
         recipe = replace(recipe, components=n_components)
-    images = _at_page_size(checkup.images)
+    images = at_page_size(checkup.images)
     model = _fitted(images, n_components, _COMPONENTS, warp, progress)
     space = codec_of(model).space
     page_room = min(_MOST_PAGE_IMAGES, _MOST_PAGE_VALUES // model.space.n_features)
@@ -106,14 +101,16 @@ def write_report(
         full_size=checkup.images.preparation,
         space=space,
         findings=checkup.findings(),
-        outliers=_tiles(images, [index for index, _ in checkup.outliers]),
+        outliers=tiles(images, [index for index, _ in checkup.outliers]),
         mean=png_address(to_8_bit(model.mean_image, images.value_range)),
         eigenimages=[png_address(signed(image)) for image in eigenimages],
         scree=scree_charts(space),
         **_quality(images.select(measured), space.n_components, warp, progress),
         most_components=min(len(images) - 1, model.space.n_features),
         needed=_components_needed(space),
-        recognition=_recognition(checkup.images.select(measured), recipe, protocol, progress),
+        recognition=recognition_section(
+            checkup.images.select(measured), recipe, protocol, progress
+        ),
     )
     return write_text(out, page)
 
@@ -150,25 +147,6 @@ def _to_measure(images: ImageSet) -> Array:
     return sample_of_classes(classes_of(images.labels)[1], _MOST_MEASURED)
 
 
-def _at_page_size(images: ImageSet) -> ImageSet:
-    preparation, excess = images.preparation, images.matrix.shape[1] / _MOST_VALUES_AN_IMAGE
-    if excess <= 1:
-        return images
-    width, height = within(preparation.size, int(max(preparation.size) / excess**0.5))
-    return load_with(images, None, replace(preparation, width=width, height=height))
-
-
-def _tiles(images: ImageSet, indices: Sequence[int] | Array) -> list[dict[str, str]]:
-    if not len(indices):
-        return []
-    chosen = _at_page_size(images.select(indices))
-    pictures, labels = chosen.to_8_bit(), chosen.labels or [""] * len(chosen)
-    return [
-        {"picture": png_address(picture), "name": name, "label": label}
-        for picture, name, label in zip(pictures, chosen.names, labels, strict=True)
-    ]
-
-
 def _has_classes(images: ImageSet) -> bool:
     """A folder with no labels gets its own name, or each file's, in their place."""
     sizes = list(images.classes.values())
@@ -203,26 +181,4 @@ def _quality(images: ImageSet, n_components: int, warp: bool, progress: Progress
         "cases": curves.cases,
         "first_exact_count": curves.first_exact_count,
         "measured_for_curves": len(images),
-    }
-
-
-def _recognition(
-    images: ImageSet, method: str | Recipe, protocol: str | None, progress: Progress
-) -> dict[str, Any] | None:
-    sizes = [size for size in images.classes.values() if size > 1]
-    if len(images.classes) < 2 or not sizes:
-        return None
-    experiment = evaluate(
-        images, method, protocol or f"first:{int(np.median(sizes)) // 2}", progress=progress
-    )
-    result = experiment.best
-    return {
-        "result": result,
-        "protocol": experiment.settings["protocol"],
-        "leaks": counted(len(experiment.leaks), "test image") if experiment.leaks else None,
-        "mistakes": [_tiles(images, row) for row in result.mistakes[:_MOST_MISTAKES_DRAWN]],
-        "further_mistakes": [
-            (images.names[probe], images.require_labels()[wrong])
-            for probe, wrong, _ in result.mistakes[_MOST_MISTAKES_DRAWN:]
-        ],
     }
