@@ -10,6 +10,7 @@ import numpy as np
 from eigenfaces.evaluation.metrics import holm, sign_test
 from eigenfaces.evaluation.plans import Plan
 from eigenfaces.evaluation.results import Result, name_of
+from eigenfaces.evaluation.wording import CONDITIONS, conditions_in_words, protocol_caption
 from eigenfaces.support.display import html_table
 
 _SHOWN_IN_A_REPR = 6
@@ -93,7 +94,7 @@ class Experiment:
         def cells(name: str, result: Result) -> dict[str, str]:
             row = {
                 "method": name,
-                **{key: getattr(result, key) or "" for key in self.conditions},
+                **conditions_in_words(result, self.conditions),
                 "correct": f"{result.correct} of {result.total}",
                 "accuracy % ± sd" if has_spread else "accuracy %": mean_and_sd(result),
                 "95% interval": " to ".join(map(percent, result.interval)),
@@ -119,13 +120,14 @@ class Experiment:
             [
                 pair.first,
                 pair.second,
-                *(getattr(pair, key) for key in self.conditions),
+                *conditions_in_words(pair, self.conditions).values(),
                 f"{pair.first_better} : {pair.second_better}",
                 f"{pair.p_holm:.2g}",
             ]
             for pair in self.comparisons
         ]
-        return ["paired sign test", "against", *self.conditions, "images won", "p (Holm)"], rows
+        conditions = [CONDITIONS[field].header for field in self.conditions]
+        return ["paired sign test", "against", *conditions, "images won", "p (Holm)"], rows
 
     def summary(self) -> dict[str, Any]:
         """What `evaluate --json` prints."""
@@ -148,7 +150,7 @@ class Experiment:
         return f"Experiment({self.settings['protocol']}: {count}{scores})"
 
     def _repr_html_(self) -> str:
-        return html_table(f"Protocol {self.settings['protocol']}", *self.table())
+        return html_table(f"Accuracy {protocol_caption(self.settings['protocol'])}", *self.table())
 
 
 def _short(result: Result) -> str:

@@ -48,18 +48,26 @@ def _turn(picture: Array, degrees: float, random: Random, levels: ValueRange) ->
 
 
 class Kind(NamedTuple):
+    """A way to damage a picture. `noun` and `heading` put none of it, and a level, into words."""
+
     apply: Callable[[Array, float, Random, ValueRange], Array]
     unit: str
     least: float
     most: float
+    noun: str
+    heading: Callable[[float], str]
+
+
+def _resolution(factor: float) -> str:
+    return "full size" if factor == 1 else f"1/{max(factor, 1 / factor):.3g} size"
 
 
 KINDS = {
-    "noise": Kind(_noise, "sd in grey levels of 255", 0, 10_000),
-    "blur": Kind(_blur, "sigma in pixels", 0, 100),
-    "block": Kind(_block, "percent of the area", 0, 100),
-    "shrink": Kind(_shrink, "factor", 0, 10_000),
-    "turn": Kind(_turn, "degrees clockwise", -360, 360),
+    "noise": Kind(_noise, "sd in grey levels of 255", 0, 10_000, "noise", "noise sd {:g}".format),
+    "blur": Kind(_blur, "sigma in pixels", 0, 100, "blur", "blur {:g} px".format),
+    "block": Kind(_block, "percent of the area", 0, 100, "block", "{:g}% blocked".format),
+    "shrink": Kind(_shrink, "factor", 0, 10_000, "shrinking", _resolution),
+    "turn": Kind(_turn, "degrees clockwise", -360, 360, "turn", "turned {:g}°".format),
 }
 
 
@@ -97,7 +105,7 @@ def parse_damages(given: str | Sequence[str]) -> list[Damage]:
                 f"`degrade=` is one of {', '.join(KINDS)} and its levels, such as block:0,20,40; "
                 f"got {text!r}."
             )
-        _, unit, least, most = KINDS[kind]
+        unit, least, most = KINDS[kind].unit, KINDS[kind].least, KINDS[kind].most
         if not all(least <= damage.level <= most for damage in own):
             raise EigenfacesError(f"{kind} ({unit}) runs from {least:g} to {most:g}; got {text}.")
         damages += own

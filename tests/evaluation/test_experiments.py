@@ -174,7 +174,7 @@ def test_one_command_writes_a_papers_tables_and_plots(run, tmp_path):
         "results.md",
         "results.csv",
     } <= {path.name for path in tmp_path.iterdir()}
-    assert r"method & k=2 & k=10 & default \\" in (tmp_path / "results.tex").read_text()
+    assert r"method & k=2 & k=10 \\" in (tmp_path / "results.tex").read_text()
     assert (
         json.loads((tmp_path / "settings.json").read_text())["versions"]["numpy"] == np.__version__
     )

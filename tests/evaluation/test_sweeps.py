@@ -129,7 +129,7 @@ def test_the_table_is_a_grid_with_the_best_of_each_column_in_bold(digits):
     header, rows, bold, _ = grid(experiment)
     last = experiment.results[-1]
     assert (header, [row[0] for row in rows]) == (
-        ["method", "random:2", "random:4"],
+        ["method", "2 per class", "4 per class"],
         ["eigenfaces (k=2)", "pixels"],
     )
     assert (rows[1][2], bold) == (

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from eigenfaces.evaluation.damage import KINDS
 from eigenfaces.evaluation.results import Result, name_of
+from eigenfaces.evaluation.wording import damage_heading, protocol_heading
 from eigenfaces.recognition.recipe import Recipe
 
 
@@ -35,14 +36,18 @@ def _setting(name: str, read: Callable[[Recipe], Any]) -> Callable[[Result], Any
     return value
 
 
+def _left_out(count: int) -> str:
+    return f"without first {count}" if count else "all kept"
+
+
 # A table's columns are the first of these that was swept.
 AXES = (
-    Axis("degrade", lambda result: result.degrade, str),
-    Axis("protocol", lambda result: result.protocol, str),
-    Axis("components", _setting("components", lambda r: r.components), "k={}".format, "components"),
+    Axis("degrade", lambda result: result.degrade, damage_heading),
+    Axis("protocol", lambda result: result.protocol, protocol_heading),
     Axis(
-        "drop-first", _setting("drop_first", lambda r: r.drop_first), "drop {}".format, "drop_first"
+        "components", _setting("components", lambda r: r.components), "k={}".format, "components"
     ),
+    Axis("drop-first", _setting("drop_first", lambda r: r.drop_first), _left_out, "drop_first"),
     Axis("distance", _setting("distance", lambda r: r.metric), str, "distance"),
 )
 
@@ -68,7 +73,8 @@ def along(axis: Axis, results: Sequence[Result]) -> dict[str, dict[Any, Result]]
             recipe = replace(recipe, components=most)
             if axis.setting:
                 recipe = replace(recipe, **{axis.setting: getattr(Recipe, axis.setting)})
-        name = ", ".join([name_of(result, recipe), *(own.value(result) for own in others)])
+        conditions = (own.heading(own.value(result)) for own in others)
+        name = ", ".join([name_of(result, recipe), *conditions])
         rows.setdefault(name, {})[axis.value(result)] = result
     return rows
 
@@ -87,5 +93,5 @@ def scale_name(axis: Axis, value: Any) -> str:
     if axis.name == "degrade":
         return f"{kind} ({KINDS[kind].unit})"
     if axis.name == "protocol":
-        return "folds" if kind == "kfold" else "training images a class"
+        return "folds" if kind == "kfold" else "training images per class"
     return "first components left out" if axis.setting == "drop_first" else axis.name

@@ -12,6 +12,7 @@ from eigenfaces.evaluation.export.sweeps import along, swept
 from eigenfaces.evaluation.export.typesetting import TextTable, latex, markdown
 from eigenfaces.evaluation.plans import write_splits
 from eigenfaces.evaluation.results import STRANGER, Result, recipe_record
+from eigenfaces.evaluation.wording import protocol_caption
 from eigenfaces.support.files import PathLike, Record, to_json, write_records, write_text
 
 DEFAULT_LABEL = "tab:accuracy"
@@ -29,18 +30,22 @@ def grid(experiment: Experiment) -> TextTable:
         bold = {(n, column) for n, own in enumerate(results) if percent(own.accuracy) == best}
         return TextTable(header, rows, bold)
     methods = along(axes[0], results)
-    places = list(dict.fromkeys(place for row in methods.values() for place in row))
-    cells = [[row.get(place) for place in places] for row in methods.values()]
+    # A method without the swept setting has one result, which holds in every column.
+    places = list(dict.fromkeys(at for row in methods.values() if [*row] != [None] for at in row))
+    cells = [
+        [row.get(None if [*row] == [None] else place) for place in places]
+        for row in methods.values()
+    ]
 
     def is_best(result: Result | None, column: int) -> bool:
         if result is None:
             return False
         # A lone method's settings compete with each other. Else the methods do, on the same probes.
         rivals = cells[0] if len(cells) == 1 else [row[column] for row in cells]
-        scores = (
+        scores = [
             own.accuracy for own in rivals if own and (len(cells) == 1 or _same_probes(own, result))
-        )
-        return percent(result.accuracy) == percent(max(scores))
+        ]
+        return len(scores) > 1 and percent(result.accuracy) == percent(max(scores))
 
     lines = [
         ["method", *("default" if place is None else axes[0].heading(place) for place in places)]
@@ -81,8 +86,9 @@ def write_tables(
 ) -> list[Path]:
     """Write the results as Markdown, LaTeX, CSV and JSON, with every split and every prediction."""
     folder, results, settings = Path(out), experiment.results, experiment.settings
-    spread = f", mean ± sd over {settings['splits']} splits" if results[0].sd is not None else ""
-    caption = caption or f"Accuracy in percent ({settings['protocol']}{spread}). The best is bold."
+    spread = f": mean ± sd over {settings['splits']} splits" if results[0].sd is not None else ""
+    protocol = protocol_caption(settings["protocol"])
+    caption = caption or f"Accuracy in percent, {protocol}{spread}. The best is bold."
     splits = max(len(result.split_accuracies) for result in results)
     tables = {"per-class": _per_class, "predictions": _predictions}
     paths = [

@@ -14,6 +14,7 @@ _LATEX = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "±": r"$\pm$",
+    "°": r"$^\circ$",
     # At the start of a row, these would be read as arguments of the line break before it.
     "[": "{[}",
     "]": "{]}",
