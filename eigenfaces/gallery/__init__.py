@@ -14,17 +14,12 @@ from eigenfaces.gallery.eigenimages import (
     plot_mean,
     plot_sweeps,
 )
-from eigenfaces.gallery.experiment import (
-    plot_accuracy,
-    plot_cmc,
-    plot_confusion,
-    plot_mistakes,
-    plot_roc,
-)
+from eigenfaces.gallery.experiment import plot_accuracy, plot_cmc, plot_roc
 from eigenfaces.gallery.folders import write_crops, write_repairs, write_separation
 from eigenfaces.gallery.groups import write_groups
 from eigenfaces.gallery.imagefiles import ImageWriter, write_animation, write_annotated
 from eigenfaces.gallery.pairs import plot_pair_roc, plot_worst_pairs
+from eigenfaces.gallery.probes import plot_confusion, plot_damage, plot_mistakes
 from eigenfaces.gallery.report.page import write_report
 from eigenfaces.gallery.settings import for_print
 from eigenfaces.gallery.sheets import (
@@ -65,6 +60,7 @@ __all__ = [
     "plot_confusion",
     "plot_contributions",
     "plot_correlation_circle",
+    "plot_damage",
     "plot_eigenimages",
     "plot_extremes",
     "plot_fisherfaces",

@@ -13,7 +13,7 @@ from eigenfaces.data.loading import load_with
 from eigenfaces.data.picking import place_of
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.evaluation.comparison import Experiment
-from eigenfaces.gallery.mosaic import is_grey_map, mosaic, signed
+from eigenfaces.gallery.mosaic import is_grey_map, mosaic, signed, tiles_that_fit
 from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.shapes import shape_arrows
 from eigenfaces.gallery.style import DIVERGING
@@ -92,16 +92,21 @@ def plot_fisherfaces(model: Model, count: int = 24, cmap: str = DIVERGING) -> Fi
 def plot_bases(experiment: Experiment, cmap: str = DIVERGING) -> Figure:
     """A row of each method's basis images, under the eigenimages of the same training images."""
     results = experiment.results
-    rows = {result.recipe.method: result.basis for result in results if result.basis is not None}
+    rows = {
+        result.title or result.recipe.method: result.basis
+        for result in results
+        if result.basis is not None
+    }
     training = results[0].images.select(experiment.plans[0].splits[0].train)
     components = fit_pca(training.matrix, max_components=_BASIS_ROW).components
     rows = {"eigenfaces": components.reshape(-1, *training.preparation.shape), **rows}
+    columns = tiles_that_fit(_BASIS_ROW, list(rows))
     tiles = [
         signed(row[at], cmap) if at < len(row) else None
         for row in rows.values()
-        for at in range(_BASIS_ROW)
+        for at in range(columns)
     ]
-    return mosaic("Basis images", tiles, columns=_BASIS_ROW, row_titles=list(rows))
+    return mosaic("Basis images", tiles, columns=columns, row_titles=list(rows))
 
 
 @drawing

@@ -1,6 +1,5 @@
 """Charts of a recognition experiment."""
 
-import math
 from collections import defaultdict
 from dataclasses import replace
 from typing import Any
@@ -15,43 +14,37 @@ from eigenfaces.errors import EigenfacesError, require_choice
 from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.evaluation.export.sweeps import Axis, along, as_number, scale_name, swept
 from eigenfaces.evaluation.results import Result, name_of
-from eigenfaces.gallery.mosaic import mosaic
+from eigenfaces.evaluation.wording import conditions_in_words, protocol_caption
+from eigenfaces.gallery.series import looks
 from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import (
-    COLOURS,
     INK,
     add_band,
     add_legend,
     literal,
-    look,
     new_chart,
-    new_figure,
+    new_panels,
     styled,
     whole_ticks,
 )
 
-_DASHES = ("-", "--", "-.", ":")
-_MOST_TICKS = 50
-_MOST_CONFUSED = 200
-_MOST_MISTAKES = 8
+_CONTROL_COLOUR = "#777777"
 
 
 def best_of_each_method(experiment: Experiment) -> list[Result]:
-    return [
-        max(results, key=lambda result: result.accuracy)
-        for results in _by_method(experiment).values()
-    ]
-
-
-def _by_method(experiment: Experiment) -> dict[str, list[Result]]:
-    series = defaultdict(list)
+    """Each method at its best k, all on the same probes: those that suit the methods best."""
+    by_probes = defaultdict(list)
     for result in experiment.results:
-        series[name_of(result, replace(result.recipe, components=None))].append(result)
-    return series
+        by_probes[result.protocol, result.degrade].append(result)
+    easiest = max(by_probes.values(), key=lambda results: sum(own.accuracy for own in results))
+    by_method = defaultdict(list)
+    for result in easiest:
+        by_method[name_of(result, replace(result.recipe, components=None))].append(result)
+    return [max(results, key=lambda own: own.accuracy) for results in by_method.values()]
 
 
 def _full_name(experiment: Experiment, result: Result) -> str:
-    return ", ".join([result.name, *(getattr(result, key) for key in experiment.conditions)])
+    return ", ".join([result.name, *conditions_in_words(result, experiment.conditions).values()])
 
 
 @drawing
@@ -62,7 +55,8 @@ def plot_accuracy(experiment: Experiment, against: str | None = None) -> Figure:
     the first of those that was swept.
     """
     axes = {axis.name: axis for axis in swept(experiment.results)}
-    title = f"Accuracy with 95% intervals, {literal(experiment.settings['protocol'], 24)}"
+    protocol = protocol_caption(experiment.settings["protocol"])
+    title = f"Accuracy with 95% intervals,\n{literal(protocol, 60)}"
     if against is not None:
         require_choice("against", against, axes)
     if not axes:
@@ -71,9 +65,12 @@ def plot_accuracy(experiment: Experiment, against: str | None = None) -> Figure:
 
 
 def _accuracy_bars(experiment: Experiment, title: str) -> Figure:
-    bars = [(result.name, result, COLOURS[0]) for result in experiment.results]
+    results = experiment.results
+    bars = [
+        (own.name, own, look["color"]) for own, look in zip(results, looks(results), strict=True)
+    ]
     if experiment.control is not None:
-        bars.append(("border only", experiment.control, "#aaaaaa"))
+        bars.append(("border only", experiment.control, _CONTROL_COLOUR))
     figure, axes = new_chart(title, "accuracy", "", 7, 1.4 + 0.42 * len(bars))
     for row, (_, result, colour) in enumerate(bars):
         low, high = result.interval
@@ -89,26 +86,27 @@ def _accuracy_bars(experiment: Experiment, title: str) -> Figure:
 
 def _accuracy_curves(experiment: Experiment, axis: Axis, title: str) -> Figure:
     series = along(axis, experiment.results)
+    styles = looks([next(iter(row.values())) for row in series.values()], axis.setting)
     if experiment.control is not None:
         series["border only"] = {None: experiment.control}
+        styles.append({"color": _CONTROL_COLOUR})
     places = list(dict.fromkeys(at for row in series.values() for at in row if at is not None))
     # Each kind of damage has a scale, and so a panel, of its own.
     scales = list(dict.fromkeys(scale_name(axis, place) for place in places))
-    figure = new_figure(title, 3.2 + 3.2 * len(scales))
-    panels = figure.subplots(1, len(scales), sharey=True, squeeze=False)[0]
+    figure, panels = new_panels(title, len(scales), 3.2 + 3.2 * len(scales))
     for axes, scale in zip(panels, scales, strict=True):
         own = [place for place in places if scale_name(axis, place) == scale]
-        xs = _x_places(styled(axes, scale, "accuracy" if axes is panels[0] else ""), own)
-        handles = [_curve(axes, xs, row, look(index)) for index, row in enumerate(series.values())]
+        xs = _x_places(styled(axes, scale, "accuracy"), own, axis)
+        handles = [_curve(axes, xs, *each) for each in zip(series.values(), styles, strict=True)]
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     add_legend(figure, handles, list(series))
     return figure
 
 
-def _x_places(axes: Axes, places: list[Any]) -> dict[Any, float]:
+def _x_places(axes: Axes, places: list[Any], axis: Axis) -> dict[Any, float]:
     numbers = [number for number in map(as_number, places) if number is not None]
     if len(numbers) < len(places):
-        axes.set_xticks(range(len(places)), [literal(str(place)) for place in places])
+        axes.set_xticks(range(len(places)), [literal(axis.heading(place)) for place in places])
         return {place: at for at, place in enumerate(places)}
     if all(number.is_integer() for number in numbers):
         axes.xaxis.set_major_locator(whole_ticks())
@@ -132,16 +130,14 @@ def _curve(
 @drawing
 def plot_cmc(experiment: Experiment) -> Figure:
     """How often the true class is among the first names: each method at its best k."""
-    figure, axes = new_chart(
-        "Cumulative match characteristic", "rank", "probes named within the rank"
-    )
+    figure, axes = new_chart("Cumulative match characteristic", "rank", "recognition rate")
     results = [result for result in best_of_each_method(experiment) if result.has_scores]
     if not results:
         raise EigenfacesError("ranks need scores, and no method here gives any.")
     handles = []
-    for index, result in enumerate(results):
+    for result, style in zip(results, looks(results), strict=True):
         shares = result.rank_accuracies
-        handles += axes.plot(np.arange(len(shares)) + 1, shares, markersize=4, **look(index))
+        handles += axes.plot(np.arange(len(shares)) + 1, shares, markersize=4, **style)
     axes.set_ylim(top=1.003)
     axes.xaxis.set_major_locator(whole_ticks())
     axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -156,11 +152,11 @@ def plot_roc(experiment: Experiment) -> Figure:
     curves = [result.open_set for result in results if result.open_set is not None]
     if not curves:
         raise EigenfacesError("an ROC curve needs strangers. Give `open_set=` or `strangers=`.")
-    figure = new_figure("Open-set recognition", 9, 4.2)
+    figure, panels = new_panels("Open-set recognition", 2, 9)
     for axes, field, title in zip(
-        figure.subplots(1, 2),
+        panels,
         ("accepted", "identified"),
-        ("enrolled probes accepted (ROC)", "accepted and rightly named"),
+        ("enrolled accepted (ROC)", "accepted and named"),
         strict=True,
     ):
         styled(axes, "strangers accepted", title)
@@ -169,10 +165,10 @@ def plot_roc(experiment: Experiment) -> Figure:
                 curve.false_accept,
                 getattr(curve, field),
                 where="post",
-                linestyle=_DASHES[index % len(_DASHES)],
-                color=look(index)["color"],
+                linestyle=style["linestyle"],
+                color=style["color"],
             )[0]
-            for index, curve in enumerate(curves)
+            for curve, style in zip(curves, looks(results), strict=True)
         ]
         axes.set_xscale("symlog", linthresh=0.01, linscale=0.4)
         axes.set(xlim=(0, 1), ylim=(0, 1.02))
@@ -180,49 +176,3 @@ def plot_roc(experiment: Experiment) -> Figure:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     add_legend(figure, handles, [_full_name(experiment, result) for result in results])
     return figure
-
-
-@drawing
-def plot_confusion(result: Result) -> Figure:
-    """Which class each class was taken for. Of over 200, those with the most mistakes."""
-    classes, counts = result.confusion()
-    kept = np.sort(np.argsort(np.diag(counts) - counts.sum(axis=1), kind="stable")[:_MOST_CONFUSED])
-    note = f" ({len(kept)} of {len(classes):,} classes)" if len(kept) < len(classes) else ""
-    shares = (counts / np.maximum(1, counts.sum(axis=1, keepdims=True)))[np.ix_(kept, kept)]
-    side = float(np.clip(3 + 0.12 * len(kept), 4.8, 8))
-    figure, axes = new_chart(
-        f"Confusion of {literal(result.name)}{note}", "named as", "true class", side + 1, side
-    )
-    axes.grid(False)
-    drawn = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="nearest")
-    figure.colorbar(drawn, shrink=0.7, format=PercentFormatter(1), label="share of the true class")
-    ticks = range(0, len(kept), math.ceil(len(kept) / _MOST_TICKS))
-    names = [literal(classes[kept[at]], 16) for at in ticks]
-    axes.set_xticks(ticks, names, rotation=90 if max(map(len, names)) > 2 else 0, fontsize=8)
-    axes.set_yticks(ticks, names, fontsize=8)
-    for row, column in np.argwhere(counts) if len(classes) <= 15 else ():
-        colour = "white" if shares[row, column] > 0.5 else INK
-        count = str(counts[row, column])
-        axes.text(column, row, count, ha="center", va="center", fontsize=8, color=colour)
-    return figure
-
-
-@drawing
-def plot_mistakes(result: Result) -> Figure:
-    """Misnamed probes, each above its wrong match and its right one."""
-    mistakes = result.mistakes
-    if not len(mistakes):
-        raise EigenfacesError(f"{result.name} made no mistakes to show.")
-    distinct = mistakes[np.unique(mistakes[:, 0], return_index=True)[1]]
-    picked = distinct[np.unique(np.linspace(0, len(distinct) - 1, _MOST_MISTAKES).astype(int))]
-    images = result.images.select(picked.T.ravel())
-    return mosaic(
-        f"Mistakes of {literal(result.name)} ({len(picked)} of {len(mistakes):,})",
-        [
-            *(result.probes or result.images).select(picked[:, 0]).to_8_bit(),
-            *images.to_8_bit()[len(picked) :],
-        ],
-        list(zip(images.require_labels(), images.names, strict=True)),
-        columns=len(picked),
-        row_titles=["probe", "wrong match", "right match"],
-    )

@@ -32,6 +32,8 @@ _ARROW_STYLE: dict[str, Any] = {
     "linewidth": 0.2,
 }
 _CHARACTER, _CAPTION_SIZE = 0.058, 7.5
+# For print, tiles shrink so that captions keep 6 points, as long as they have room for some words.
+_LEAST_TEXT_SCALE, _LEAST_CAPTIONED_TILE, _ANY_WIDTH = 0.8, 0.7, 1000
 
 
 def coloured(values: Array, colormap: str, low: float, high: float) -> Array:
@@ -60,6 +62,23 @@ def signed(image: Array, colormap: str | None = DIVERGING) -> Array:
     return coloured(image, colormap, -reach, reach)
 
 
+def tiles_that_fit(most: int, row_titles: Sequence[str] = ()) -> int:
+    """How many tiles to put in a row, for its text to be readable at a width set for print."""
+    fitting_tiles = _room_for_tiles(row_titles) // (_LEAST_CAPTIONED_TILE + _GAP)
+    return int(max(2, min(most, fitting_tiles)))
+
+
+def _room_for_tiles(row_titles: Sequence[str]) -> float:
+    """In inches, before the figure and its text are scaled to a width that was set for print."""
+    column = PRINT.get().width or _ANY_WIDTH
+    return column / _LEAST_TEXT_SCALE - _width_of_titles(row_titles) - 2 * _MARGIN
+
+
+def _width_of_titles(row_titles: Sequence[str]) -> float:
+    longest = max((len(literal(text, 24)) for text in row_titles), default=0)
+    return _CHARACTER * 1.25 * longest + 0.1 if row_titles else 0
+
+
 def mosaic(
     title: str,
     tiles: Sequence[Array | None] | Array,
@@ -85,13 +104,15 @@ def mosaic(
     lines = [[caption] if isinstance(caption, str) else list(caption) for caption in captions]
     # All lengths are in inches, so that text keeps its size whatever the grid.
     side = side or (3.0 if count == 1 else 1.15 if columns <= 10 else 0.8)
+    room = _room_for_tiles(row_titles) / columns - _GAP
+    side = min(side, max(room * max(width, height) / width, _LEAST_CAPTIONED_TILE))
     wide, high = side * width / max(width, height), side * height / max(width, height)
     across, down = (
         max(wide, min(0.7, side) if lines else 0) + _GAP,
         high + _GAP + _LINE * max(map(len, lines), default=0),
     )
     titles = [literal(text, 24) for text in row_titles]
-    left = _CHARACTER * 1.25 * max(map(len, titles)) + 0.1 if titles else 0
+    left = _width_of_titles(row_titles)
     has_title, column = PRINT.get()
     title = title if has_title else ""
     top = (_TITLE if has_title else _MARGIN) + (0.2 if column_titles else 0)

@@ -6,9 +6,10 @@ from matplotlib.ticker import PercentFormatter
 
 from eigenfaces.data.labels.paths import stem_of
 from eigenfaces.evaluation.pairs.results import PairExperiment, PairResult
-from eigenfaces.gallery.mosaic import mosaic
+from eigenfaces.gallery.mosaic import mosaic, tiles_that_fit
+from eigenfaces.gallery.series import looks
 from eigenfaces.gallery.settings import drawing
-from eigenfaces.gallery.style import FAINT, add_legend, literal, look, new_chart
+from eigenfaces.gallery.style import FAINT, add_legend, literal, new_chart
 
 _ROW = 8
 
@@ -21,8 +22,10 @@ def plot_pair_roc(experiment: PairExperiment) -> Figure:
     )
     axes.plot((0, 1), (0, 1), color=FAINT, linewidth=0.8, linestyle=":")
     handles = [
-        axes.plot(own.roc.false_accept, own.roc.accepted, color=look(index)["color"])[0]
-        for index, own in enumerate(experiment.results)
+        axes.plot(own.roc.false_accept, own.roc.accepted, style["linestyle"], color=style["color"])[
+            0
+        ]
+        for own, style in zip(experiment.results, looks(experiment.results), strict=True)
     ]
     axes.set(xlim=(0, 1), ylim=(0, 1.01))
     for axis in (axes.xaxis, axes.yaxis):
@@ -38,11 +41,13 @@ def plot_worst_pairs(experiment: PairExperiment, result: PairResult | None = Non
     Each pair is a column. By default they are the best method's.
     """
     result = result or experiment.best
+    row_titles = ["one person,", "far apart", "two people,", "close"]
+    columns = tiles_that_fit(_ROW, row_titles)
     margins, tiles, captions = result.distances - result.thresholds, [], []
     for is_same in (True, False):
         among = np.flatnonzero((result.is_same == is_same) & ~np.isnan(margins))
-        worst = among[np.argsort(-margins[among] if is_same else margins[among])][:_ROW]
-        gaps = _ROW - len(worst)
+        worst = among[np.argsort(-margins[among] if is_same else margins[among])][:columns]
+        gaps = columns - len(worst)
         for side in (0, 1):
             images = experiment.images.select(experiment.photos[worst, side])
             tiles += [*images.to_8_bit(), *[None] * gaps]
@@ -51,6 +56,6 @@ def plot_worst_pairs(experiment: PairExperiment, result: PairResult | None = Non
         f"The worst pairs of {literal(result.name)}",
         tiles,
         captions,
-        columns=_ROW,
-        row_titles=["one person,", "far apart", "two people,", "close"],
+        columns=columns,
+        row_titles=row_titles,
     )

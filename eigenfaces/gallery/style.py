@@ -1,6 +1,7 @@
 """One look for every figure, set on the figure itself and not in Matplotlib's globals."""
 
 import io
+import math
 import warnings
 import zlib
 from collections.abc import Iterator, Sequence
@@ -40,6 +41,9 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<", ">", "p")
 DIVERGING, SEQUENTIAL = "RdBu_r", "magma"
 INK, FAINT = "#222222", "#666666"
 DPI = 200
+# In inches.
+_LEAST_PANEL, _STACKED_PANEL = 2.4, 2.0
+_LEGEND_LINE, _LEGEND_HANDLE = 0.19, 0.7
 # With no date, a figure always gives the same bytes.
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
@@ -103,6 +107,16 @@ def new_chart(
     return figure, styled(figure.add_subplot(), x, y)
 
 
+def new_panels(title: str, count: int, width: float) -> tuple[Figure, list[Axes]]:
+    """Charts with one y scale, side by side, or above each other where a column is too narrow."""
+    column = PRINT.get().width
+    figure = new_figure(title, width)
+    if column is None or column >= _LEAST_PANEL * count:
+        return figure, list(figure.subplots(1, count, sharey=True, squeeze=False)[0])
+    figure.set_figheight(figure.get_figheight() + _STACKED_PANEL * (count - 1))
+    return figure, list(figure.subplots(count, 1, sharey=True, squeeze=False)[:, 0])
+
+
 def styled(axes: Axes, x: str, y: str) -> Axes:
     axes.set_xlabel(x, color=INK, fontsize=10)
     axes.set_ylabel(y, color=INK, fontsize=10)
@@ -128,8 +142,8 @@ def add_legend(
     figure: Figure, handles: Sequence[Artist], names: Sequence[str], beside: bool = False
 ) -> None:
     # Given with their handles, names that start with an underscore are not dropped.
-    texts = [literal(name or "(empty)", 20 if beside else 60) for name in names]
     if beside:
+        texts = [literal(name or "(empty)", 20) for name in names]
         figure.legend(
             handles,
             texts,
@@ -141,7 +155,12 @@ def add_legend(
             handletextpad=0.2,
         )
     else:
+        room = figure.get_figwidth() - _LEGEND_HANDLE
+        texts = [fitting(name or "(empty)", min(room, 4.5), 9) for name in names]
         across = max(1, int(figure.get_figwidth() * 14 // (max(map(len, texts)) + 8)))
+        # The legend adds to the figure, so that the chart and its labels keep their room.
+        more_lines = max(0, math.ceil(len(texts) / across) - 1)
+        figure.set_figheight(figure.get_figheight() + more_lines * _LEGEND_LINE)
         figure.legend(
             handles, texts, loc="outside lower center", ncols=across, frameon=False, fontsize=9
         )

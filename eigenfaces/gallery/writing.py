@@ -17,7 +17,7 @@ from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.evaluation.export.sweeps import swept
 from eigenfaces.evaluation.export.tables import DEFAULT_LABEL, write_tables
 from eigenfaces.evaluation.pairs.results import PairExperiment
-from eigenfaces.gallery import charts, eigenimages, pairs, sheets
+from eigenfaces.gallery import charts, eigenimages, pairs, probes, sheets
 from eigenfaces.gallery import experiment as plots
 from eigenfaces.gallery.comparison import plot_comparison
 from eigenfaces.gallery.imagefiles import ImageWriter, write_animation
@@ -147,13 +147,15 @@ def write_experiment(
         plotters["roc"] = partial(plots.plot_roc, experiment)
     if any(result.basis is not None for result in results):
         plotters["bases"] = partial(eigenimages.plot_bases, experiment)
+    if "degrade" in experiment.conditions:
+        plotters["damage"] = partial(probes.plot_damage, experiment)
     names = UniqueNames()
     for result in results:
         name = names.claim(file_stem(result.title or str(result.recipe)))
         suffix = f"-{name}" if len(results) > 1 else ""
-        plotters[f"confusion{suffix}"] = partial(plots.plot_confusion, result)
+        plotters[f"confusion{suffix}"] = partial(probes.plot_confusion, result)
         if len(result.mistakes):
-            plotters[f"mistakes{suffix}"] = partial(plots.plot_mistakes, result)
+            plotters[f"mistakes{suffix}"] = partial(probes.plot_mistakes, result)
     return [*_save_all(plotters, out, format), *write_tables(experiment, out, caption, label)]
 
 

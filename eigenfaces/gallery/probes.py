@@ -1,0 +1,125 @@
+"""Pictures of an experiment's probes: as they were damaged, and as they were mistaken."""
+
+import math
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from eigenfaces.errors import EigenfacesError
+from eigenfaces.evaluation.comparison import Experiment
+from eigenfaces.evaluation.results import Result
+from eigenfaces.evaluation.wording import damage_heading
+from eigenfaces.gallery.mosaic import mosaic, tiles_that_fit
+from eigenfaces.gallery.settings import PRINT, drawing
+from eigenfaces.gallery.style import INK, literal, new_chart
+from eigenfaces.support.arrays import Array, Indices
+
+_MOST_TICKS = 50
+_MOST_CONFUSED = 200
+_MOST_MISTAKES = 8
+_MOST_LEVELS_IN_A_ROW = 8
+# In points.
+_LEAST_LETTER, _USUAL_LETTER, _LEAST_CELL = 6, 8, 10
+# In inches: the labels and the colour bar beside a confusion matrix.
+_BESIDE_THE_CELLS = 0.9
+
+
+@drawing
+def plot_confusion(result: Result) -> Figure:
+    """Which class each class was taken for.
+
+    Of more than 200 classes, or of more than can be read at a width that was set for print, it
+    shows those that are in the most mistakes.
+    """
+    classes, counts = result.confusion()
+    column = PRINT.get().width
+    room = _MOST_CONFUSED if column is None else (column - _BESIDE_THE_CELLS) * 72 // _LEAST_CELL
+    kept = _most_confused(counts, int(room))
+    shown = np.ix_(kept, kept)
+    shares = (counts / np.maximum(1, counts.sum(axis=1, keepdims=True)))[shown]
+
+    side = float(np.clip(3 + 0.12 * len(kept), 4.8, 8))
+    note = f"\n(the {len(kept)} most confused of {len(classes):,} classes)"
+    figure, axes = new_chart(
+        f"Confusion of {literal(result.name)}",
+        "named as" + (note if len(kept) < len(classes) else ""),
+        "true class",
+        side + 1 if column is None else side,
+        side,
+    )
+    axes.grid(False)
+    drawn = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="nearest")
+    cell = ((column or side) - _BESIDE_THE_CELLS) * 72 / len(kept)
+    letter = float(np.clip(0.65 * cell, _LEAST_LETTER, _USUAL_LETTER))
+    has_counts = cell >= max(_LEAST_CELL, 0.65 * letter * len(str(counts.max())))
+    # In a narrow column the counts say it all, and the cells need the room.
+    if column is None or not has_counts:
+        label = "share of the true class"
+        figure.colorbar(drawn, shrink=0.7, format=PercentFormatter(1), label=label)
+    ticks = range(0, len(kept), 1 if column else math.ceil(len(kept) / _MOST_TICKS))
+    names = [literal(classes[kept[at]], 10 if column else 16) for at in ticks]
+    is_upright = 0.65 * letter * max(map(len, names)) <= cell
+    axes.set_xticks(ticks, names, rotation=0 if is_upright else 90, fontsize=letter)
+    axes.set_yticks(ticks, names, fontsize=letter)
+    for row, place in np.argwhere(counts[shown]) if has_counts else ():
+        colour = "white" if shares[row, place] > 0.5 else INK
+        count = str(counts[shown][row, place])
+        axes.text(place, row, count, ha="center", va="center", fontsize=letter, color=colour)
+    return figure
+
+
+def _most_confused(counts: Array, most: int) -> Indices:
+    """Up to `most` classes in their own order: both sides of the commonest mistakes come first."""
+    wrong = counts - np.diag(np.diag(counts))
+    mistakes = np.argwhere(wrong)
+    commonest_first = mistakes[np.argsort(-wrong[tuple(mistakes.T)], kind="stable")]
+    ranked = dict.fromkeys([*commonest_first.ravel().tolist(), *range(len(counts))])
+    return np.sort(list(ranked)[:most])
+
+
+@drawing
+def plot_mistakes(result: Result) -> Figure:
+    """Misnamed probes, each above its wrong match and its right one."""
+    mistakes = result.mistakes
+    if not len(mistakes):
+        raise EigenfacesError(f"{result.name} made no mistakes to show.")
+    row_titles = ["probe", "wrong match", "right match"]
+    distinct = mistakes[np.unique(mistakes[:, 0], return_index=True)[1]]
+    places = np.linspace(0, len(distinct) - 1, tiles_that_fit(_MOST_MISTAKES, row_titles))
+    picked = distinct[np.unique(places.astype(int))]
+    images = result.images.select(picked.T.ravel())
+    return mosaic(
+        f"Mistakes of {literal(result.name)} ({len(picked)} of {len(mistakes):,})",
+        [
+            *(result.probes or result.images).select(picked[:, 0]).to_8_bit(),
+            *images.to_8_bit()[len(picked) :],
+        ],
+        list(zip(images.require_labels(), images.names, strict=True)),
+        columns=len(picked),
+        row_titles=row_titles,
+    )
+
+
+@drawing
+def plot_damage(experiment: Experiment) -> Figure:
+    """The first probe as the methods got it, at each level of damage. Each kind starts a row."""
+    damaged = {own.degrade: own.probes for own in experiment.results if own.degrade and own.probes}
+    if not damaged:
+        raise EigenfacesError("no probe was damaged. Give `degrade=`, such as block:0,20,40.")
+    probe = experiment.results[0].trials.probe[0]
+    by_kind: dict[str, list[str]] = {}
+    for damage in damaged:
+        by_kind.setdefault(damage.partition(":")[0], []).append(damage)
+    columns = min(tiles_that_fit(_MOST_LEVELS_IN_A_ROW), max(map(len, by_kind.values())))
+    places = [
+        damage
+        for levels in by_kind.values()
+        for damage in (*levels, *[""] * (-len(levels) % columns))
+    ]
+    return mosaic(
+        "A probe at each level of damage",
+        [damaged[damage].select(probe).to_8_bit()[0] if damage else None for damage in places],
+        [damage and damage_heading(damage) for damage in places],
+        columns=columns,
+    )
