@@ -1,6 +1,6 @@
 """What an experiment found: its results side by side."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -49,6 +49,7 @@ class Experiment:
         control: the result of matching the images' borders alone, if that was asked for.
         leaks: pairs of names of a test image and an identical training image.
         plans: each protocol's `splits`, which have the indices that `train` and `test`.
+        record: what settings.json holds beside `settings`, for `replay`.
     """
 
     settings: dict[str, Any]
@@ -56,6 +57,7 @@ class Experiment:
     control: Result | None
     leaks: tuple[tuple[str, str], ...]
     plans: tuple[Plan, ...] = ()
+    record: dict[str, Any] = field(default_factory=dict)
 
     @property
     def best(self) -> Result:
@@ -126,7 +128,7 @@ class Experiment:
             ]
             for pair in self.comparisons
         ]
-        conditions = [CONDITIONS[field].header for field in self.conditions]
+        conditions = [CONDITIONS[key].header for key in self.conditions]
         return ["paired sign test", "against", *conditions, "images won", "p (Holm)"], rows
 
     def summary(self) -> dict[str, Any]:

@@ -23,8 +23,9 @@ from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.evaluation.damage import Damage, parse_damages
 from eigenfaces.evaluation.estimators import UserEstimator
 from eigenfaces.evaluation.methods import Fits, Methods, TitledMethod, titled_methods
-from eigenfaces.evaluation.plans import STRANGER_LABEL, TEST_SET, Plan, make_plans
+from eigenfaces.evaluation.plans import STRANGER_LABEL, TEST_SET, Plan, make_plans, splits_file_of
 from eigenfaces.evaluation.protocols import DEFAULT_PROTOCOL, REPEATS, Split
+from eigenfaces.evaluation.record import checksum, checksums_of, record_of_run
 from eigenfaces.evaluation.results import STRANGER, Result, Trials
 from eigenfaces.evaluation.scoring import Fitted
 from eigenfaces.pca.fit import fit_pca
@@ -84,18 +85,37 @@ def evaluate(
     first = as_first_placed(load_unaligned(source, options, progress=progress))
     warn_if_aligned_beforehand(first)
     warn_of_doubtful_labels(first.require_labels(), first.names)
-    parts = [first]
+    parts = {"source": first}
     if test is not None:
-        parts.append(_like(first, test, test_options or options, progress))
-        _check_test_set(*parts)
+        parts["test"] = _like(first, test, test_options or options, progress)
+        _check_test_set(first, parts["test"])
     if strangers is not None:
         others = _like(first, strangers, options_for_others(strangers, options), progress)
         require_strangers(others.labels, first.require_labels())
-        parts.append(replace(others, labels=(STRANGER_LABEL,) * len(others)))
-    images = joined(parts) if len(parts) > 1 else first
+        parts["strangers"] = replace(others, labels=(STRANGER_LABEL,) * len(others))
+    images = joined(list(parts.values())) if len(parts) > 1 else first
 
     protocol = None if test is not None else protocol or DEFAULT_PROTOCOL
     plans = make_plans(images, first, protocol, open_set, repeats, seed)
+    all_splits = [split for plan in plans for split in plan.splits]
+    checksums = {
+        **{role: checksums_of(part) for role, part in parts.items()},
+        "splits": checksum(
+            side.astype(np.int64) for own in all_splits for side in (own.train, own.test)
+        ),
+    }
+    record = {
+        "repeats": repeats,
+        "control": bool(control),
+        "degrade": [degrade] if isinstance(degrade, str) else list(degrade or ()),
+        **record_of_run(
+            compared,
+            {"source": source, "test": test, "strangers": strangers},
+            {"options": options, "test_options": None if test is None else test_options},
+            checksums,
+            splits_file_of(protocol),
+        ),
+    }
     results = _run(images, compared, plans, damages, seed, progress)
     settings = {
         "protocol": protocol or TEST_SET,
@@ -107,8 +127,8 @@ def evaluate(
         "aligned": images.alignment is not Alignment.NONE,
     }
     border = _control(images, plans[-1], max(r.accuracy for r in results)) if control else None
-    leaks = _leaks(images, [split for plan in plans for split in plan.splits])
-    return Experiment(settings, results, border, leaks, tuple(plans))
+    leaks = _leaks(images, all_splits)
+    return Experiment(settings, results, border, leaks, tuple(plans), record)
 
 
 def _like(first: ImageSet, source: Loadable, options: LoadOptions, progress: Progress) -> ImageSet:

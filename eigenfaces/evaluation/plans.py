@@ -35,6 +35,12 @@ class Plan:
     misses: int
 
 
+def splits_file_of(protocol: str | None) -> str | None:
+    if protocol is None or not protocol.startswith(_FROM_FILE):
+        return None
+    return protocol.removeprefix(_FROM_FILE)
+
+
 def _with_missed(images: ImageSet) -> tuple[list[str], list[str]]:
     """Names and labels. Missed photos keep their places, or `first:7` would train on an eighth."""
     missed = [file for file in images.skipped if file.reason == NO_FACE]
@@ -75,8 +81,8 @@ def make_plans(
         trains[len(images) :][: sum(file.reason == NO_FACE for file in first.skipped)] = True
         trains &= ~is_stranger
         return [planned(TEST_SET, [Split(np.flatnonzero(trains), np.flatnonzero(~trains))])]
-    if protocol.startswith(_FROM_FILE):
-        read = _read_splits(Path(protocol.removeprefix(_FROM_FILE)), names)
+    if (file := splits_file_of(protocol)) is not None:
+        read = _read_splits(Path(file), names)
         return [planned(*item) for item in read.items()]
     return [planned(one, drawn(one)) for one in each_protocol(protocol)]
 

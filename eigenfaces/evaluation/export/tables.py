@@ -1,22 +1,20 @@
-"""An experiment's tables for a paper, and the settings that repeat it."""
+"""An experiment's tables for a paper, and for other programs."""
 
-import platform
 from collections.abc import Iterator
 from dataclasses import asdict
-from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
 
 from eigenfaces.evaluation.comparison import Experiment, mean_and_sd, percent
+from eigenfaces.evaluation.export.settings import write_settings
 from eigenfaces.evaluation.export.sweeps import along, swept
 from eigenfaces.evaluation.export.typesetting import TextTable, latex, markdown
 from eigenfaces.evaluation.plans import write_splits
-from eigenfaces.evaluation.results import STRANGER, Result, recipe_record
+from eigenfaces.evaluation.results import STRANGER, Result
 from eigenfaces.evaluation.wording import protocol_caption
 from eigenfaces.support.files import PathLike, Record, to_json, write_records, write_text
 
 DEFAULT_LABEL = "tab:accuracy"
-_LIBRARIES = ("eigenfaces", "numpy", "pillow", "scikit-image", "scikit-learn", "scipy")
 _MOST_COLUMNS = 6
 _RANKS = (1, 2, 3, 5, 10, 20)
 
@@ -75,12 +73,6 @@ def write_table(table: TextTable, stem: Path, caption: str, label: str) -> list[
     ]
 
 
-def write_settings(settings: Record, recipes: list[Record], folder: Path) -> Path:
-    versions = {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
-    document = {**settings, "recipes": recipes, "versions": versions}
-    return write_text(folder / "settings.json", to_json(document))
-
-
 def write_tables(
     experiment: Experiment, out: PathLike, caption: str | None = None, label: str = DEFAULT_LABEL
 ) -> list[Path]:
@@ -94,7 +86,7 @@ def write_tables(
     paths = [
         *write_table(grid(experiment), folder / "results", caption, label),
         write_text(folder / "results.json", to_json(experiment.summary())),
-        write_settings(settings, [recipe_record(result.recipe) for result in results], folder),
+        write_settings(settings, experiment.record, results, folder),
         write_records(folder / "results.csv", (_totals(result, splits) for result in results)),
         *(
             write_records(folder / f"{name}.csv", chain.from_iterable(map(records, results)))

@@ -16,6 +16,7 @@ from eigenfaces.evaluation.pairs.files import read_pairs
 from eigenfaces.evaluation.pairs.folds import count_leaks, cut_into_folds, distinct_photos
 from eigenfaces.evaluation.pairs.learning import learn_from_pairs, pair_distances
 from eigenfaces.evaluation.pairs.results import NOT_READ, PairExperiment, PairResult
+from eigenfaces.evaluation.record import checksum, checksums_of, record_of_run
 from eigenfaces.recognition.selection import Selection
 from eigenfaces.support.files import PathLike
 from eigenfaces.support.progress import Progress, silent
@@ -57,6 +58,15 @@ def evaluate_pairs(
     else:
         folds = files[0].folds
     leaks = count_leaks(distinct, folds, count)
+    record = record_of_run(
+        compared,
+        {"source": source, "pairs_file": pairs, "train_pairs_file": train_pairs or None},
+        {"options": options},
+        {
+            "source": checksums_of(replace(images, labels=None)),
+            "pairs": checksum(own.astype(np.int64) for own in (photos, is_same, folds)),
+        },
+    )
 
     distances, limits = (np.full((len(compared), count), np.nan) for _ in range(2))
     chosen: list[list[Any]] = [[] for _ in compared]
@@ -106,4 +116,4 @@ def evaluate_pairs(
     }
     pair_names = tuple((names[first], names[second]) for first, second in entries[:count])
     shown = replace(selection.loaded(), surroundings=None)
-    return PairExperiment(settings, results, shown, pair_names, photos[:count])
+    return PairExperiment(settings, results, shown, pair_names, photos[:count], record)

@@ -1,7 +1,7 @@
 """What an experiment on pairs found."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,8 @@ import numpy as np
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.evaluation.comparison import percent
 from eigenfaces.evaluation.estimators import UserEstimator
-from eigenfaces.evaluation.export.tables import DEFAULT_LABEL, write_settings, write_table
+from eigenfaces.evaluation.export.settings import write_settings
+from eigenfaces.evaluation.export.tables import DEFAULT_LABEL, write_table
 from eigenfaces.evaluation.export.typesetting import TextTable
 from eigenfaces.evaluation.metrics import OpenSetCurve
 from eigenfaces.evaluation.results import Named, recipe_record
@@ -106,13 +107,19 @@ class PairResult(Named):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PairExperiment:
-    """What `evaluate_pairs` returns. `photos` is (p, 2) indices of `images`, or -1 for a miss."""
+    """What `evaluate_pairs` returns.
+
+    Attributes:
+        photos: (p, 2) indices of `images`, or -1 for a miss.
+        record: what settings.json holds beside `settings`, for `replay`.
+    """
 
     settings: dict[str, Any]
     results: tuple[PairResult, ...]
     images: ImageSet
     names: tuple[tuple[str, str], ...]
     photos: Indices
+    record: dict[str, Any] = field(default_factory=dict)
 
     @property
     def best(self) -> PairResult:
@@ -174,7 +181,7 @@ class PairExperiment:
         return [
             *write_table(table, folder / "results", caption, label),
             write_text(folder / "results.json", to_json(summary)),
-            write_settings(self.settings, [own["recipe"] for own in summary["results"]], folder),
+            write_settings(self.settings, self.record, self.results, folder),
             write_records(folder / "results.csv", totals),
             write_records(folder / "pair-results.csv", pairs),
             write_records(folder / "roc.csv", curves),

@@ -1,0 +1,102 @@
+"""What an experiment was asked to do, and on which data, so that it can be run again."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eigenfaces.data.imageset import ImageSet
+from eigenfaces.data.options import LoadOptions
+from eigenfaces.evaluation.estimators import UserEstimator
+from eigenfaces.evaluation.methods import TitledMethod
+from eigenfaces.evaluation.results import recipe_record
+from eigenfaces.support.arrays import Array
+
+IN_MEMORY = "(in memory)"
+_ROWS_AT_ONCE = 256
+
+
+def record_of_run(
+    methods: Sequence[TitledMethod],
+    inputs: Mapping[str, Any],
+    options: Mapping[str, LoadOptions | None],
+    checksums: Mapping[str, Any],
+    splits_file: str | None = None,
+) -> dict[str, Any]:
+    """As JSON. `inputs` are the sources and lists that it read, and `options` how it read them."""
+    named = {key: None if given is None else _path_text(given) for key, given in inputs.items()}
+    reading = {key: own and _options_record(own) for key, own in options.items()}
+    modules = {
+        one.recipe.method: one.recipe.file
+        for one in methods
+        if isinstance(one.recipe, UserEstimator) and one.recipe.file and one.recipe.file.is_file()
+    }
+    side_files = [
+        os.fspath(path)
+        for own in filter(None, options.values())
+        for path in (own.labels, own.eyes, own.landmarks)
+        if path
+    ]
+    files = [*named.values(), *side_files, splits_file, *map(_from_here, modules.values())]
+    code = {name: hashlib.sha256(file.read_bytes()).hexdigest() for name, file in modules.items()}
+    return {
+        **named,
+        **reading,
+        "methods": [_method_record(one) for one in methods],
+        "working_folder": str(Path.cwd()),
+        "files": [file for file in dict.fromkeys(files) if file and Path(file).exists()],
+        "checksums": {**checksums, "code": code},
+    }
+
+
+def _path_text(given: Any) -> str:
+    return os.path.expanduser(given) if isinstance(given, str | os.PathLike) else IN_MEMORY  # noqa: PTH111
+
+
+def _from_here(file: Path) -> str:
+    here = Path.cwd().resolve()
+    return str(file.relative_to(here) if file.is_relative_to(here) else file)
+
+
+def _options_record(options: LoadOptions) -> dict[str, Any]:
+    return {
+        name: os.fspath(value) if isinstance(value, os.PathLike) else value
+        for name, value in asdict(options).items()
+    }
+
+
+def _method_record(titled: TitledMethod) -> dict[str, Any]:
+    recipe = titled.recipe
+    if isinstance(recipe, UserEstimator):
+        # One that was given as an object has no name by which to find it again.
+        return {"title": titled.title, "own": recipe.method, "is_importable": bool(recipe.folder)}
+    return {"title": titled.title, "recipe": recipe_record(recipe)}
+
+
+def checksums_of(images: ImageSet) -> dict[str, Any]:
+    """Of the images as they were read, so a file's date or compression makes no difference."""
+    starts = range(0, len(images), _ROWS_AT_ONCE)
+    return {
+        "images": len(images),
+        "names": _of_texts(images.names),
+        "labels": _of_texts(images.labels or ()),
+        "pixels": checksum(images.pixels[start : start + _ROWS_AT_ONCE] for start in starts),
+    }
+
+
+def _of_texts(texts: Sequence[str]) -> str:
+    return hashlib.sha256(json.dumps(texts).encode()).hexdigest()
+
+
+def checksum(arrays: Iterable[Array]) -> str:
+    """The SHA-256 of the arrays' shapes and values."""
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(str(array.shape).encode())
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()
