@@ -40,6 +40,8 @@ _HOMES = {
     "PairExperiment": "evaluation.pairs.results",
     "Experiment": "evaluation.comparison",
     "Result": "evaluation.results",
+    "replay": "evaluation.replay.running",
+    "Replay": "evaluation.replay.running",
     "Model": "model.model",
     "load_model": "model.file",
     "save_model": "model.file",
@@ -80,6 +82,8 @@ if TYPE_CHECKING:
     from eigenfaces.evaluation.experiment import evaluate as evaluate
     from eigenfaces.evaluation.pairs.experiment import evaluate_pairs as evaluate_pairs
     from eigenfaces.evaluation.pairs.results import PairExperiment as PairExperiment
+    from eigenfaces.evaluation.replay.running import Replay as Replay
+    from eigenfaces.evaluation.replay.running import replay as replay
     from eigenfaces.evaluation.results import Result as Result
     from eigenfaces.model.file import load_model as load_model
     from eigenfaces.model.file import save_model as save_model

@@ -1,0 +1,1 @@
+"""Running an experiment again from its settings.json."""
