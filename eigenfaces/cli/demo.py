@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 from typer import Option
 
 import eigenfaces
-from eigenfaces.cli.evaluate import experiment_lines
+from eigenfaces.cli.experiment_text import experiment_lines
 from eigenfaces.cli.options import Json
 from eigenfaces.cli.terminal import progress, say, say_json
 from eigenfaces.output.destination import Destination

@@ -1,21 +1,23 @@
 """The command that runs experiments."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
+from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, BadParameter, Context, Option
 
 import eigenfaces
+from eigenfaces.cli.experiment_text import experiment_lines
 from eigenfaces.cli.options import (
+    SOURCE_HELP,
     Counts,
     Folder,
     Format,
     Json,
     Protocol,
     Seed,
-    Source,
     Strangers,
     learning,
     parse_counts,
@@ -23,17 +25,16 @@ from eigenfaces.cli.options import (
     shares,
 )
 from eigenfaces.cli.recipes import matching, recipes
-from eigenfaces.cli.terminal import columns, others_on_stderr, progress, show
+from eigenfaces.cli.terminal import others_on_stderr, progress, show
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.evaluation.protocols import REPEATS
+from eigenfaces.output.destination import Destination
 from eigenfaces.recognition.recipe import METHODS
 
 if TYPE_CHECKING:
     from eigenfaces.evaluation.comparison import Experiment
     from eigenfaces.evaluation.pairs.results import PairExperiment
-
-_SHOWN_PAIRS = 21
 
 
 def printing(
@@ -56,7 +57,8 @@ def printing(
 @learning
 @shares(settings=matching, style=printing, for_test=reading_the_test)
 def evaluate(
-    source: Source,
+    context: Context,
+    source: Annotated[str | None, Argument(help=f"{SOURCE_HELP} --replay needs none.")] = None,
     *,
     method: Annotated[
         list[str] | None,
@@ -79,6 +81,14 @@ def evaluate(
     ] = None,
     train_pairs: Annotated[
         Path | None, Option(metavar="FILE", help="Learn from these pairs, in place of ten folds.")
+    ] = None,
+    replay: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE.json",
+            help="Run again the experiment that wrote this settings.json, and say what differs. "
+            "It runs the code of any MODULE:NAME in the file.",
+        ),
     ] = None,
     degrade: Annotated[
         list[str] | None,
@@ -105,6 +115,11 @@ def evaluate(
 
     Example: eigenfaces evaluate faces/ --method eigenfaces,auto -k 20,50 --protocol random:1,3,5
     """
+    if replay is not None:
+        _require_only_output_options(context)
+        return _replay(replay, source, out, as_json, style)
+    if source is None:
+        raise BadParameter("give the images to test on, or --replay.", param_hint="SOURCE")
     methods = recipes(",".join(method or ["auto"]), parse_counts(components), settings)
     if sum(way is not None for way in (protocol, splits, pairs)) > 1:
         raise EigenfacesError("give only one of --protocol, --splits and --pairs.")
@@ -122,7 +137,6 @@ def evaluate(
             experiment = eigenfaces.evaluate_pairs(
                 source, pairs, methods, train_pairs=train_pairs, options=options, progress=progress
             )
-            lines = _pair_lines(experiment)
         else:
             experiment = eigenfaces.evaluate(
                 source,
@@ -139,9 +153,45 @@ def evaluate(
                 degrade=degrade,
                 test_options=_overridden(options, for_test),
             )
-            lines = experiment_lines(experiment)
+    return _present(experiment, out, as_json, style)
+
+
+def _require_only_output_options(context: Context) -> None:
+    allowed = {"source", "replay", "out", "force", "as_json", *signature(printing).parameters}
+    for parameter in context.command.params:
+        origin = context.get_parameter_source(parameter.name or "")
+        if parameter.name not in allowed and origin is not None and origin.name == "COMMANDLINE":
+            raise EigenfacesError(
+                f"--replay repeats an experiment as it was, and takes no {parameter.opts[0]}."
+            )
+
+
+def _replay(
+    settings: Path,
+    source: str | None,
+    out: Destination | None,
+    as_json: bool,
+    style: dict[str, Any],
+) -> None:
+    with others_on_stderr():
+        replayed = eigenfaces.replay(settings, source, progress=progress)
+    verdict = {"same_figures": replayed.has_same_figures, "differences": replayed.differences}
+    figures = "are the same as" if replayed.has_same_figures else "differ from those"
+    lines = ["", f"The figures {figures} in {settings}."]
+    _present(replayed.experiment, out, as_json, style, {"replay": verdict}, lines)
+
+
+def _present(
+    experiment: "Experiment | PairExperiment",
+    out: Destination | None,
+    as_json: bool,
+    style: dict[str, Any],
+    more_keys: dict[str, Any] | None = None,
+    more_lines: Sequence[str] = (),
+) -> None:
     written = [] if out is None else out.write(lambda folder: _write(experiment, folder, **style))
-    show(as_json, experiment.summary() if as_json else {}, lines, written)
+    document = {**experiment.summary(), **(more_keys or {})} if as_json else {}
+    show(as_json, document, [*experiment_lines(experiment), *more_lines], written)
 
 
 def _overridden(options: LoadOptions, changes: dict[str, Any]) -> LoadOptions:
@@ -168,35 +218,3 @@ def _write(
 
     with for_print(width, titles):
         return write_experiment(experiment, out, format, caption=caption, label=table_label)
-
-
-def _images_in(settings: dict[str, Any]) -> str:
-    aligned = ", aligned in each split" if settings["aligned"] else ""
-    return f"{settings['images']:,} images, {settings['preparation']}{aligned}"
-
-
-def _pair_lines(experiment: "PairExperiment") -> Iterator[str]:
-    settings, count = experiment.settings, experiment.settings["training_pairs"]
-    learning = (
-        f"after learning from {count:,} others" if count else f"in {settings['splits']} folds"
-    )
-    yield f"{_images_in(settings)}; {settings['pairs']:,} pairs, {learning}."
-    yield from columns(*experiment.table())
-
-
-def experiment_lines(experiment: "Experiment") -> Iterator[str]:
-    settings = experiment.settings
-    splits = f", {settings['splits']:,} splits" if settings["splits"] > 1 else ""
-    yield f"{_images_in(settings)}; protocol {settings['protocol']}{splits}."
-    yield from columns(*experiment.table(), text_columns=1 + len(experiment.conditions))
-    curve = experiment.best.open_set
-    if curve is not None and curve.strangers < 100:
-        yield f"n/a: a rate of 1 in N takes N tests of strangers, and there were {curve.strangers}."
-    header, rows = experiment.comparison_table()
-    if rows:
-        yield from (
-            "",
-            *columns(header, rows[:_SHOWN_PAIRS], text_columns=2 + len(experiment.conditions)),
-        )
-    if len(rows) > _SHOWN_PAIRS:
-        yield f"and {len(rows) - _SHOWN_PAIRS:,} more, in --json and --out"

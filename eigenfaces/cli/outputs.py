@@ -11,6 +11,7 @@ from typer import Option
 from eigenfaces.cli.options import Command, expanded, set_parameters
 from eigenfaces.cli.terminal import remark
 from eigenfaces.data.naming import IMAGE_SUFFIX
+from eigenfaces.data.options import LoadOptions
 from eigenfaces.output.destination import Destination, Leftovers, among_the_originals, no_leftovers
 from eigenfaces.output.inputs import Input
 from eigenfaces.output.leftovers import GROUPED_PHOTOS, beside, in_group_folders, listed_in
@@ -142,12 +143,18 @@ def _destination(
 
 def _inputs(values: Values) -> Iterator[Input]:
     for key, value in values.items():
-        if isinstance(value, Path):
+        if isinstance(value, Path) and key != "replay":
             yield Input(value.expanduser())
         elif key in _SOURCES and value:
             exclude = values.get(f"{key}_exclude") or values.get("exclude") or ()
             names = expanded(value) if isinstance(value, list) else [value]
             yield from (Input(Path(name).expanduser(), exclude) for name in names)
+    if values.get("replay"):
+        from eigenfaces.evaluation.replay.saved import read_saved_run
+
+        saved = read_saved_run(values["replay"])
+        options = saved.options("options") or LoadOptions()
+        yield from (Input(path, options.exclude) for path in (saved.path, *saved.inputs()))
     kind, _, splits = (values.get("protocol") or "").partition(":")
     if kind == "splits":
         yield Input(Path(splits))
