@@ -19,6 +19,7 @@ from eigenfaces.cli import (
     stimuli,
     tables,
 )
+from eigenfaces.cli.help import CommandWithSections, ProgramWithSections
 from eigenfaces.cli.options import Command
 from eigenfaces.cli.outputs import protected
 from eigenfaces.cli.terminal import progress, remark, say
@@ -26,6 +27,7 @@ from eigenfaces.errors import EigenfacesError, EigenfacesWarning
 
 app = typer.Typer(
     name="eigenfaces",
+    cls=ProgramWithSections,
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
@@ -46,7 +48,9 @@ def _program(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Exact, fast PCA of faces, digits and tables.
+    """Exact, fast principal component analysis (PCA) of faces, digits and tables.
+
+    `eigenfaces COMMAND --help` explains a command.
 
     Example: eigenfaces demo
     """
@@ -77,31 +81,23 @@ def _guarded(command: Command) -> Command:
     return run
 
 
-for _command in (
-    demo.demo,
-    data.inspect,
-    data.crop,
-    models.fit,
-    models.train,
-    models.info,
-    images.project,
-    images.reconstruct,
-    images.restore,
-    recognition.identify,
-    recognition.verify,
-    models.enroll,
-    models.forget,
-    models.rename,
-    models.calibrate,
-    evaluate.evaluate,
-    discovery.outliers,
-    discovery.group,
-    discovery.separate,
-    pictures.gallery,
-    pictures.report,
-    stimuli.average,
-    stimuli.morph,
-    stimuli.transform,
-    tables.table,
-):
-    app.command()(_guarded(protected(_command)))
+_COMMANDS_BY_JOB: dict[str, tuple[Command, ...]] = {
+    "Start here": (demo.demo, pictures.report, pictures.gallery),
+    "Prepare and check images": (data.inspect, data.crop, discovery.outliers, discovery.group),
+    "Learn components, and rebuild images from them": (
+        models.fit,
+        models.info,
+        images.project,
+        images.reconstruct,
+        images.restore,
+        discovery.separate,
+    ),
+    "Recognise": (evaluate.evaluate, models.train, recognition.identify, recognition.verify),
+    "Change whom a model knows": (models.enroll, models.forget, models.rename, models.calibrate),
+    "Make new faces": (stimuli.average, stimuli.morph, stimuli.transform),
+    "Analyse a spreadsheet": (tables.table,),
+}
+
+for _job, _commands in _COMMANDS_BY_JOB.items():
+    for _command in _commands:
+        app.command(cls=CommandWithSections, rich_help_panel=_job)(_guarded(protected(_command)))

@@ -115,7 +115,7 @@ def separate(
     as_json: Json = False,
     options: LoadOptions,
 ) -> None:
-    """Part a face from its shadows, or a video's background from what moves.
+    """Part faces from shadows, or a background from what moves.
 
     Example: eigenfaces separate one-person/ --out outputs/parts
     """

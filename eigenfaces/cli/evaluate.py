@@ -10,6 +10,7 @@ from typer import Argument, BadParameter, Context, Option
 
 import eigenfaces
 from eigenfaces.cli.experiment_text import experiment_lines
+from eigenfaces.cli.help import headed
 from eigenfaces.cli.options import (
     SOURCE_HELP,
     Counts,
@@ -24,7 +25,7 @@ from eigenfaces.cli.options import (
     reading_the_test,
     shares,
 )
-from eigenfaces.cli.recipes import matching, recipes
+from eigenfaces.cli.recipes import METHOD_HEADING, matching, recipes
 from eigenfaces.cli.terminal import others_on_stderr, progress, show
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import EigenfacesError
@@ -37,14 +38,24 @@ if TYPE_CHECKING:
     from eigenfaces.evaluation.pairs.results import PairExperiment
 
 
+_RESULTS = "Results, for the screen and for print"
+
+
+@headed(_RESULTS)
 def printing(
     format: Format = "png",
-    titles: Annotated[bool, Option("--titles/--no-titles", help="Over the figures.")] = True,
+    titles: Annotated[
+        bool, Option("--titles/--no-titles", help="Whether figures have a title.")
+    ] = True,
     width: Annotated[
-        str | None, Option(metavar="SIZE", help="Of the figures: inches, or as 8.5cm or 252pt.")
+        str | None, Option(metavar="SIZE", help="The figures' width: inches, or as 8.5cm or 252pt.")
     ] = None,
-    caption: Annotated[str | None, Option(help="Of the LaTeX table.")] = None,
-    table_label: Annotated[str, Option(help="Of the LaTeX table.")] = "tab:accuracy",
+    caption: Annotated[
+        str | None, Option(metavar="TEXT", help="The LaTeX table's caption.")
+    ] = None,
+    table_label: Annotated[
+        str, Option(metavar="TEXT", help="The LaTeX table's label.")
+    ] = "tab:accuracy",
 ) -> dict[str, Any]:
     style = locals()
     if width is not None:
@@ -54,8 +65,18 @@ def printing(
     return style
 
 
+@shares(for_test=reading_the_test)
 @learning
-@shares(settings=matching, style=printing, for_test=reading_the_test)
+@shares(settings=matching, style=printing)
+@headed(
+    {
+        METHOD_HEADING: ["method", "components"],
+        "Which images train, and which test": ["protocol", "repeats", "seed", "splits", "test"],
+        "Same person or not": ["pairs", "train_pairs"],
+        "Harder tests": ["degrade", "open_set", "strangers", "control"],
+        _RESULTS: ["out", "as_json", "force"],
+    }
+)
 def evaluate(
     context: Context,
     source: Annotated[str | None, Argument(help=f"{SOURCE_HELP} --replay needs none.")] = None,
@@ -64,7 +85,8 @@ def evaluate(
         list[str] | None,
         Option(
             metavar="A,B",
-            help=f"Any of {', '.join(METHODS)}, or your own as MODULE:NAME. By default auto.",
+            help=f"Any of {', '.join(METHODS)}, or your own as MODULE:NAME. "
+            "NAME=METHOD names its row in the tables. By default auto.",
         ),
     ] = None,
     components: Counts = None,
@@ -94,7 +116,8 @@ def evaluate(
         list[str] | None,
         Option(
             metavar="KIND:A,B",
-            help="Damage the probes: noise, blur, block, shrink or turn. Repeatable.",
+            help="Damage the test images by noise, blur, block, shrink or turn, as in "
+            "block:0,20,40. Repeatable.",
         ),
     ] = None,
     open_set: Annotated[int, Option(metavar="N", help="Make strangers of the last N classes.")] = 0,
@@ -102,7 +125,7 @@ def evaluate(
     control: Annotated[
         bool, Option("--control", help="Also score the images' borders alone.")
     ] = False,
-    repeats: Annotated[int, Option(help="Of random:N.")] = REPEATS,
+    repeats: Annotated[int, Option(metavar="N", help="How often random:N is drawn.")] = REPEATS,
     seed: Seed = 0,
     out: Folder = None,
     as_json: Json = False,
@@ -111,7 +134,10 @@ def evaluate(
     for_test: dict[str, Any],
     options: LoadOptions,
 ) -> None:
-    """Run a recognition experiment. The default protocol is kfold:5.
+    """Measure how well methods recognise.
+
+    Each method learns from some of the images and is tested on the others. The default protocol is
+    kfold:5.
 
     Example: eigenfaces evaluate faces/ --method eigenfaces,auto -k 20,50 --protocol random:1,3,5
     """

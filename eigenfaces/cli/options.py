@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal, get_args
 import typer
 from typer import Argument, Option
 
+from eigenfaces.cli.help import headed, headings_of
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.transforms import TRANSFORMS, Transform
 from eigenfaces.output.destination import Destination
@@ -19,12 +20,13 @@ from eigenfaces.recognition.recipe import METHODS
 
 Command = Callable[..., None]
 
+_PREPARING = "Preparing each image"
 SOURCE_HELP = "A folder, archive, array file or image, or digits, lfw-subset, olivetti or lfw."
 Source = Annotated[str, Argument(help=SOURCE_HELP)]
 ModelPath = Annotated[Path, Argument(help="A model file from `fit`, `train` or `table --save`.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Folder = Annotated[Destination | None, Option(metavar="DIR", help="Write tables and figures here.")]
-Format = Annotated[Literal["png", "svg", "pdf"], Option(help="Of the figures.")]
+Format = Annotated[Literal["png", "svg", "pdf"], Option(help="The file format of the figures.")]
 Components = Annotated[
     int | None, Option("--components", "-k", metavar="K", help="Keep this many components.")
 ]
@@ -34,7 +36,7 @@ Counts = Annotated[
         "--components",
         "-k",
         metavar="K,K",
-        help="Numbers of components, such as 10,50 or 10:100:10.",
+        help="How many components to try, such as 10,50 or 10:100:10.",
     ),
 ]
 Variance = Annotated[
@@ -44,14 +46,23 @@ Standardize = Annotated[bool, Option("--standardize", help="Scale each column to
 Warp = Annotated[
     bool, Option("--warp", help="Model shape as well as texture, for sharp pictures. Needs OpenCV.")
 ]
-Seed = Annotated[int, Option(min=0, help="For every random choice.")]
+Seed = Annotated[int, Option(min=0, metavar="N", help="The seed of every random choice.")]
 Strangers = Annotated[
     str | None, Option(metavar="SOURCE", help="Images of people who are not enrolled.")
 ]
-Encoding = Annotated[str | None, Option(help="Of a text file, or a zip's names, if not Unicode.")]
+Encoding = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The encoding of a text file or a zip's names, if not Unicode."),
+]
 Method = Annotated[str, Option(help=f"One of {', '.join(METHODS)}.")]
 Protocol = Annotated[
-    str | None, Option(help="first:N, random:N, kfold:K, loo, train:GLOB or splits:FILE.")
+    str | None,
+    Option(
+        metavar="KIND:N",
+        help="Which images train. first:N or random:N take N of each class, kfold:K tests each of "
+        "K parts in turn, loo leaves out one image at a time, train:GLOB goes by name, and "
+        "splits:FILE by a table.",
+    ),
 ]
 
 
@@ -70,6 +81,9 @@ def shares(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
             }
             command(**values, **made)
 
+        for group in groups.values():
+            for parameter, heading in headings_of(group).items():
+                headed({heading: [parameter]})(run)
         return set_parameters(run, [*own, *(p for each in added.values() for p in each.values())])
 
     return decorate
@@ -97,10 +111,13 @@ def reading(
         Option(metavar="FILE", help="A table of names and labels, or a list or array of labels."),
     ] = None,
     variable: Annotated[
-        str | None, Option(help="The images' variable in an NPZ, MAT or HDF5 file.")
+        str | None, Option(metavar="NAME", help="The images' variable in an NPZ, MAT or HDF5 file.")
     ] = None,
     shape: Annotated[
-        str | None, Option(metavar="WxH", help="Of the images in rows of pixels, if not square.")
+        str | None,
+        Option(
+            metavar="WxH", help="The size of images that come as rows of pixels, if not square."
+        ),
     ] = None,
     encoding: Encoding = None,
     box: Annotated[
@@ -134,6 +151,8 @@ def _flag_of(transform: Transform) -> inspect.Parameter:
 
 *_NAMED, _ = inspect.signature(reading).parameters.values()
 set_parameters(reading, [*_NAMED, *map(_flag_of, TRANSFORMS)])
+headed("Reading the files")(reading)
+headed({_PREPARING: ["box", "eyes", "landmarks", *(own.option for own in TRANSFORMS)]})(reading)
 
 
 def reading_the_test(**given: Any) -> dict[str, Any]:
@@ -155,6 +174,10 @@ set_parameters(
 )
 
 
+headed("Reading the --test images, where they differ")(reading_the_test)
+
+
+@headed(_PREPARING)
 def preparing(
     size: Annotated[
         str | None,
@@ -186,6 +209,7 @@ def learning(command: Command) -> Command:
     return shares(preparation=preparing, options=reading)(run)
 
 
+@headed("Reading a table")
 def reading_a_table(
     names: Annotated[
         str | None, Option(metavar="COLUMN", help="Name a table's rows by this column.")
@@ -201,13 +225,15 @@ def reading_a_table(
         bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")
     ] = None,
     sheet: Annotated[
-        str | None, Option(help="Of a workbook. By default the first with numbers.")
+        str | None,
+        Option(metavar="NAME", help="A workbook's sheet. By default the first with numbers."),
     ] = None,
 ) -> dict[str, Any]:
     """Those that were set."""
     return {name: value for name, value in locals().items() if value is not None}
 
 
+@headed("Finding the components")
 def fitting(
     components: Components = None,
     variance: Variance = None,

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from typer import BadParameter, Option
 
+from eigenfaces.cli.help import headed
 from eigenfaces.cli.options import parse_counts, set_parameters
 from eigenfaces.errors import EigenfacesError, warn
 from eigenfaces.recognition.methods import methods_with
@@ -15,6 +16,7 @@ from eigenfaces.recognition.recipe import SETTINGS, Recipe
 Sweep = dict[str, list[Any]]
 """The values to try of each setting."""
 
+METHOD_HEADING = "Methods and their settings"
 _MOST_METHODS_NAMED = 3
 
 
@@ -61,6 +63,7 @@ def _parameter(name: str) -> inspect.Parameter:
 
 # Each command has its own --components, which also sizes a model's PCA.
 set_parameters(matching, [_parameter(name) for name in SETTINGS if name != "components"])
+headed(METHOD_HEADING)(matching)
 
 
 def recipes(methods: str, counts: list[int] | None, sweep: Sweep) -> list[Any]:

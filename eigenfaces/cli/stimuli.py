@@ -91,7 +91,7 @@ def transform(
     as_json: Json = False,
     options: LoadOptions,
 ) -> None:
-    """Change each face: add a smile, make a caricature, or follow a component.
+    """Add a smile, make a caricature, or follow a component.
 
     Example: eigenfaces transform faces/ --from neutral --to smiling --amount 0.5,1 --out smiles
     """

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, BadParameter, Option
 
 import eigenfaces
+from eigenfaces.cli.help import headed
 from eigenfaces.cli.options import (
     Components,
     Encoding,
@@ -41,6 +42,14 @@ _MOST_LINES, _SAMPLE_LINES = 20, 5
 
 
 @shares(reading=reading_a_table)
+@headed(
+    {
+        "Rows and columns": ["label", "exclude", "supplementary", "supplementary_rows"],
+        "Finding the components": ["standardize", "components", "variance", "rotate", "seed"],
+        "Results": ["axes", "save", "out", "format", "as_json", "force"],
+        "Reading a table": ["encoding"],
+    }
+)
 def table(
     file: Annotated[Path, Argument(help="A CSV, TSV or XLSX file.")],
     *,
