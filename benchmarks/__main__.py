@@ -17,7 +17,6 @@ SECTIONS = {
     "experiments": "waiting.experiments",
     "video": "video.run",
     "groups": "discovery.groups",
-    "gallery": "waiting.gallery",
     "sizes": "sizes.run",
     "one-probe": "sizes.one_probe",
     "thresholds": "waiting.thresholds",

@@ -3,6 +3,7 @@
 import json
 import tempfile
 import zipfile
+from functools import partial
 
 from benchmarks.data import public
 from benchmarks.measure import MAIN, PEAK_REPORT, python, race, show_race
@@ -44,16 +45,13 @@ def lfw():
         zipfile.ZipFile(public("lfw/view1.zip")) as archive,
     ):
         archive.extractall(folder)
+        # Every method gets the same aligned crops.
+        arguments = [folder, *pairs, "--box=65,70,120,120", "--align"]
         rivals = {
-            "eigenfaces evaluate": lambda: _evaluate(
-                folder, *pairs, "--box=65,70,120,120", "--align"
-            ),
-            "with fusion": lambda: _evaluate(
-                folder, *pairs, "--box=65,70,120,120", "--align", "--method=fusion"
-            ),
-            "plain eigenfaces": lambda: _evaluate(
-                folder, *pairs, "--box=65,70,120,120", "--method=eigenfaces"
-            ),
+            **{
+                f"evaluate --method {method}": partial(_evaluate, *arguments, "--method", method)
+                for method in ("auto", "fusion", "lbph", "eigenfaces")
+            },
             "OpenCV Haar script, scanning only": lambda: python(HAAR, folder),
         }
         _show("Whole command: LFW's development pairs", rivals)

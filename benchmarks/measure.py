@@ -24,7 +24,7 @@ atexit.register(lambda: print(peak(), file=sys.stderr))
 
 
 MAIN = "from eigenfaces.__main__ import main; main()"
-RELEASE_1, RELEASE_2 = "fc9d1e6", "5135bc0"
+RELEASE_2 = "5135bc0"
 
 
 @dataclass

@@ -13,7 +13,13 @@ from benchmarks.measure import product_rate, race, show_race
 from benchmarks.rivals import FITS, SEARCHES
 from benchmarks.workers import PORTABLE, fastest_environment, kernels_and_peak, run_rival, worker
 
-_AS_A_LAPTOP = ("eigenfaces", "scikit-learn", "scikit-learn on float32")
+_AS_A_LAPTOP = (
+    "eigenfaces",
+    "NumPy eigh",
+    "NumPy eigh on float32",
+    "scikit-learn",
+    "scikit-learn on float32",
+)
 # These take minutes on a Gram matrix of over this side.
 _SLOW, _SIDE_FOR_THE_SLOW = ("OpenCV", "IncrementalPCA", "faiss"), 1000
 
@@ -62,7 +68,7 @@ _tuned = cache(fastest_environment)
 
 def fits():
     sets = (
-        ("ORL", public("orl"), 100, 15),
+        ("ORL", public("orl"), 100, 41),
         ("Yale B", public("yale-b.zip"), 150, 3),
         ("Fashion-MNIST", fashion(), 50, 9),
     )

@@ -9,6 +9,17 @@ def eigenfaces(rows, k):
     return fit_pca(rows, k).variances
 
 
+def textbook(rows, k):
+    """`eigh` of the Gram or the covariance matrix, whichever is smaller."""
+    centred = rows - rows.mean(axis=0)
+    is_wide = len(rows) < rows.shape[1]
+    values, vectors = np.linalg.eigh(centred @ centred.T if is_wide else centred.T @ centred)
+    values, components = values[::-1][:k], vectors.T[::-1][:k]
+    if is_wide:
+        components = (components / np.sqrt(values)[:, None]) @ centred
+    return values / (len(rows) - 1)
+
+
 def sklearn(rows, k):
     from sklearn.decomposition import PCA
 
@@ -66,6 +77,8 @@ def sklearn_neighbours(references, probes, k):
 # A rival that needs floats gets them ready made: the conversion is not timed.
 FITS = {
     "eigenfaces": (eigenfaces, np.uint8),
+    "NumPy eigh": (textbook, np.float64),
+    "NumPy eigh on float32": (textbook, np.float32),
     "scikit-learn": (sklearn, np.uint8),
     "scikit-learn on float32": (sklearn, np.float32),
     "IncrementalPCA": (incremental, np.uint8),

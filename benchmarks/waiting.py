@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.data import public
-from benchmarks.measure import RELEASE_1, command, python, race, released, show_race
+from benchmarks.measure import command, python, race, show_race
 
 HAAR = """
 import sys, pathlib, cv2
@@ -134,19 +134,3 @@ def thresholds():
             patience=60,
         )
     show_race("Whole command: training on Yale B", timings)
-
-
-def gallery():
-    orl = public("orl").resolve()
-    with tempfile.TemporaryDirectory() as folder:
-        release = released(RELEASE_1, folder)
-        timings = race(
-            {
-                "eigenfaces gallery": lambda: command(
-                    "gallery", orl, "--out", Path(folder) / "new"
-                ),
-                "release 1": lambda: python(release, "gallery", orl, "--out", Path(folder) / "old"),
-            },
-            rounds=3,
-        )
-    show_race("Whole command: the gallery of ORL", timings)
