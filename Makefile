@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test kernel-test release-test oldest-test lint bench
+.PHONY: install demo test kernel-test release-test oldest-test lint bench pictures
 
 install: .venv/.with-heic .venv/.with-opencv
 
@@ -34,6 +34,9 @@ lint: .venv/.with-test .venv/.with-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+pictures: .venv/.with-test
+	$(BIN)/python -m docs.draw_pictures $(ONLY)
 
 bench: .venv-bench/.ready
 	.venv-bench/bin/python -m benchmarks $(ONLY)
