@@ -1,4 +1,4 @@
-"""The accuracy tables of docs/recognition.md, and the false accepts of calibrated models."""
+"""The accuracy tables of docs/accuracy.md, and the false accepts of calibrated models."""
 
 import tempfile
 import warnings

@@ -49,7 +49,7 @@ class Recipe:
     """How to recognise.
 
     Attributes:
-        method: a name from docs/recognition.md, such as `eigenfaces` or `fusion`.
+        method: a name from docs/methods.md, such as `eigenfaces` or `fusion`.
         components: how many components are kept before matching; by default the method's own.
         distance: `euclidean`, `manhattan`, `cosine` or `mahalanobis-cosine`.
         whiten: give every component the same variance.

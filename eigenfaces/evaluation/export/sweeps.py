@@ -44,9 +44,7 @@ def _left_out(count: int) -> str:
 AXES = (
     Axis("degrade", lambda result: result.degrade, damage_heading),
     Axis("protocol", lambda result: result.protocol, protocol_heading),
-    Axis(
-        "components", _setting("components", lambda r: r.components), "k={}".format, "components"
-    ),
+    Axis("components", _setting("components", lambda r: r.components), "k={}".format, "components"),
     Axis("drop-first", _setting("drop_first", lambda r: r.drop_first), _left_out, "drop_first"),
     Axis("distance", _setting("distance", lambda r: r.metric), str, "distance"),
 )
