@@ -115,7 +115,7 @@ def reconstruct(
 def _quality_report(quality: "Quality") -> Iterator[str]:
     yield from columns(*quality.table())
     if "training" in quality.by_case():
-        yield "Training images flatter: new ones come out worse."
+        yield "A model does best on its training images. New ones come out worse."
     yield from ("", *_storage_lines(quality.storage))
     if quality.targets:
         yield from ("", *map(_target_line, quality.targets))
@@ -137,7 +137,7 @@ def _storage_lines(storage: Sequence["Storage"]) -> Iterator[str]:
         for row in storage
     ]
     raw = storage[0].raw_bytes
-    yield f"Bytes an image ({raw:,} at 8 bits), on a sample, with codecs at that PSNR or better:"
+    yield f"Bytes for each image ({raw:,} as pixels), measured on a sample, at this PSNR or better:"
     yield from columns(["k", "PSNR dB", "scores", "with the basis", "JPEG", "WebP"], rows, 0)
 
 

@@ -238,7 +238,8 @@ def _control(images: ImageSet, plan: Plan, best: float) -> Result:
     pixels = flattened(images.pixels[:, is_border])[:, None]
     borders = replace(images, pixels=pixels, surroundings=None)
     (result,) = _run(borders, [TitledMethod(Recipe("pixels"))], [plan], [None], 0, silent)
-    chance = 1 / len(images.classes)
+    labels = images.require_labels()
+    chance = 1 / len({labels[index] for index in plan.splits[0].train})
     if result.accuracy - chance > (best - chance) / 2 > 0:
         warn(
             f"the images' borders alone recognise {result.accuracy:.1%}, where chance is "

@@ -86,7 +86,8 @@ def plot_separation(separation: Separation) -> Figure:
     """Some images, above their low-rank and their sparse parts. In the latter, grey is zero."""
     shares = np.array([record["sparse_share"] for record in separation.records()])
     picks = np.linspace(0, len(shares) - 1, _ROW).round().astype(int)
-    chosen = np.argsort(shares, kind="stable")[np.unique(picks)]
+    # From the cleanest to the most spoiled, but shown in their own order, as a clip needs.
+    chosen = np.sort(np.argsort(shares, kind="stable")[np.unique(picks)])
     images = separation.images.select(chosen)
     reach = _DIFFERENCE_REACH * (images.value_range[1] - images.value_range[0])
     parts = (

@@ -178,3 +178,8 @@ def test_one_command_writes_a_papers_tables_and_plots(run, tmp_path):
     assert (
         json.loads((tmp_path / "settings.json").read_text())["versions"]["numpy"] == np.__version__
     )
+
+
+def test_the_control_s_chance_is_among_the_enrolled_classes(make_people):
+    with pytest.warns(EigenfacesWarning, match=r"chance is 25\.0%"):
+        evaluate(make_people(6), "pixels", "first:2", open_set=2, control=True)

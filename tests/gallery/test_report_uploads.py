@@ -160,3 +160,12 @@ def test_what_becomes_of_a_dropped_file_is_brought_into_view(visit, report, peop
         page.evaluate(DROP, [name, list(content)])
         page.wait_for_selector(f"text={name} {words}")
         assert all(page.locator(part).evaluate(IS_IN_VIEW) for part in parts)
+
+
+def test_dark_ink_among_light_digits_gets_a_hint_to_swap(visit, upload, digits, tmp_path):
+    page = visit(write_report(digits[:40], tmp_path / "digits.html", method="pixels"))
+    light = digits[50].to_8_bit()[0]
+    upload(page, "light.png", light)
+    assert "swap" not in page.inner_text("#status")
+    upload(page, "dark.png", 255 - light)
+    assert "try the swap" in page.inner_text("#status")

@@ -131,7 +131,7 @@ def explain_methods(asked: Recipe, chosen: Sequence[Recipe]) -> dict[str, str]:
     meanings = {str(recipe): _explain_recipe(recipe) for recipe in chosen}
     choosing = (
         "The program chose the method, from the training images alone: it keeps a default unless "
-        "another method clearly does better on them. Its choice follows the colon."
+        "another method clearly does better on them. What it chose is explained next."
     )
     if len(meanings) > 1:
         choosing += " It chose anew in each round, and x2 after a name means in two rounds."

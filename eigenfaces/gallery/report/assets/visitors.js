@@ -38,7 +38,15 @@ class Visitors {
     this.photos.set(index, photo);
     this.place(index);
     this.onAdded(index);
-    this.announce(`${file.name} is projected: it has its own scores, and is a star in the scatter.${leftOut}`, false);
+    const hint = !this.model.warp && this.looksSwapped(photo.values()) ? " It looks like a negative of the others, so try the swap." : "";
+    this.announce(`${file.name} is projected: it has its own scores, and is a star in the scatter.${hint}${leftOut}`, false);
+  }
+
+  /** Whether a picture's negative is far nearer the mean image than the picture is. */
+  looksSwapped(values) {
+    const { mean } = this.model.basis;
+    const squaredDistance = (shade) => mean.reduce((sum, usual, at) => sum + (shade(values[at]) - usual) ** 2, 0);
+    return squaredDistance((value) => 255 - value) < squaredDistance((value) => value) / 2;
   }
 
   /** A file can be dropped anywhere, so its outcome has to be brought into view. */
