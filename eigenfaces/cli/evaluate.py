@@ -204,6 +204,8 @@ def _replay(
     verdict = {"same_figures": replayed.has_same_figures, "differences": replayed.differences}
     figures = "are the same as" if replayed.has_same_figures else "differ from those"
     lines = ["", f"The figures {figures} in {settings}."]
+    if replayed.folder != Path.cwd():
+        lines.append(f"Its files were read from {replayed.folder}.")
     _present(replayed.experiment, out, as_json, style, {"replay": verdict}, lines)
 
 

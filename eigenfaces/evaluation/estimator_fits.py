@@ -22,7 +22,7 @@ def _rows(images: Selection) -> Matrix:
     return images.loaded().matrix.astype(np.float64)
 
 
-def fit_estimator(method: UserEstimator, training: Selection, failure: str) -> Fitted:
+def fit_estimator(method: UserEstimator, training: Selection, failure: str, seed: int) -> Fitted:
     """A fresh clone, fitted. Whatever it raises, then or later, is reported after `failure`."""
     from sklearn.base import clone
 
@@ -31,6 +31,7 @@ def fit_estimator(method: UserEstimator, training: Selection, failure: str) -> F
     labels = typed_labels(training.labels, training.images.label_type)
     with blamed(failure):
         estimator = clone(method.estimator, safe=False)
+        _seed(estimator, seed)
         estimator.fit(_rows(training), labels)
     if classifies(estimator):
         return _as_classifier(method, estimator, training, failure)
@@ -44,6 +45,18 @@ def fit_estimator(method: UserEstimator, training: Selection, failure: str) -> F
     references = embed(training)[:, None]
     nearest = Recognizer(Recipe("pixels"), Embedding(), references, training.labels, training.names)
     return Fitted.of(nearest, embed)._replace(recipe=method, recognizer=None)
+
+
+def _seed(estimator: Any, seed: int) -> None:
+    """Give the experiment's seed to each step that would otherwise draw anew in every run."""
+    parameters: dict[str, Any] = getattr(estimator, "get_params", dict)()
+    unseeded = [
+        name
+        for name, value in parameters.items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+    if unseeded:
+        estimator.set_params(**dict.fromkeys(unseeded, seed % 2**32))
 
 
 def _scores_pairs_of_classes(estimator: Any) -> bool:

@@ -185,7 +185,7 @@ def _run(
             placed = aligned_by_part(images, split.train, inner)
             clean, *tested = selections(placed, damaged(placed))
         fits = Fits(
-            clean.select(split.train), compared, f"split {number + 1} of {plans[at].protocol}"
+            clean.select(split.train), compared, f"split {number + 1} of {plans[at].protocol}", seed
         )
         probes = [version.select(split.test) for version in tested]
         for who, titled in enumerate(compared):

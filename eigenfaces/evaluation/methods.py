@@ -92,6 +92,7 @@ class Fits:
     training: Selection
     compared: Sequence[TitledMethod]
     split_name: str
+    seed: int = 0
 
     def __post_init__(self) -> None:
         self._widest: tuple[Recipe, Recognizer, Callable[[Selection], Array]] | None = None
@@ -99,7 +100,8 @@ class Fits:
     def of(self, titled: TitledMethod) -> Fitted:
         recipe = titled.recipe
         if isinstance(recipe, UserEstimator):
-            return fit_estimator(recipe, self.training, f"{titled} failed in {self.split_name}")
+            failure = f"{titled} failed in {self.split_name}"
+            return fit_estimator(recipe, self.training, failure, self.seed)
         recipe = choose(self.training, recipe).recipe
         if recipe.components is None or not recipe.steps.is_nested:
             recognizer, kept = fit_and_count(self.training, recipe)

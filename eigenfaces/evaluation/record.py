@@ -14,6 +14,7 @@ from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.evaluation.estimators import UserEstimator
 from eigenfaces.evaluation.methods import TitledMethod
+from eigenfaces.evaluation.modules import checksum_of
 from eigenfaces.evaluation.results import recipe_record
 from eigenfaces.support.arrays import Array
 
@@ -43,7 +44,7 @@ def record_of_run(
         if path
     ]
     files = [*named.values(), *side_files, splits_file, *map(_from_here, modules.values())]
-    code = {name: hashlib.sha256(file.read_bytes()).hexdigest() for name, file in modules.items()}
+    code = {name: checksum_of(file) for name, file in modules.items()}
     return {
         **named,
         **reading,

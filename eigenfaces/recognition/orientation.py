@@ -30,7 +30,10 @@ def warn_if_misread(space: Subspace, probes: ImageSet, keyword_prefix: str = "")
     best = min(misfit, key=lambda options: misfit[options] * lead ** len(options))
     if best:
         given = " and ".join(f"`{keyword_prefix}{option}=True`" for option in best)
-        warn(f"these images would be far more like the training images with {given}.")
+        warn(
+            f"these images would be far more like the training images with {given}. If you gave "
+            "that already, leave it out."
+        )
 
 
 def _likeness_to_mean(space: Subspace, pixels: Array) -> float:

@@ -212,10 +212,10 @@ def test_shell_completion(start):
         "COMP_CWORD": "1",
     }
     assert start(env={**os.environ, **words}).communicate()[0].split() == [
+        "report",
         "reconstruct",
         "restore",
         "rename",
-        "report",
     ]
 
 

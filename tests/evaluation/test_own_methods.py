@@ -1,10 +1,12 @@
 import json
+import subprocess
 import sys
 
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.decomposition import PCA
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import top_k_accuracy_score
 from sklearn.model_selection import GridSearchCV
@@ -174,3 +176,40 @@ def test_a_frozen_estimator_gets_a_warning(make_people):
     for method in (learned, make_pipeline(learned, SVC())):
         with pytest.warns(EigenfacesWarning, match="keeps what it learned before"):
             evaluate(make_people(), method, "first:2")
+
+
+def test_a_module_that_was_edited_runs_as_it_is_now(workshop, make_people):
+    named = []
+    for code in ("PLACE = 1", "PLACE = 2  # Edited"):
+        (workshop / "edited.py").write_text(NAMES_ONE_CLASS.format(at_the_top=code, in_fit=""))
+        classes = evaluate(make_people(), "edited:est", "first:2").best.per_class()
+        named += [label for label, rates in classes.items() if rates["recall"]]
+    assert named == ["p0-1", "p0-2"]
+
+
+def test_a_search_s_workers_do_not_keep_a_namesake_from_an_earlier_experiment(tmp_path):
+    """Each folder has a scorer that favours the C of its own number."""
+    for place in (1, 2):
+        (tmp_path / f"v{place}").mkdir()
+        (tmp_path / f"v{place}/m.py").write_text(
+            "from sklearn.model_selection import GridSearchCV\nfrom sklearn.svm import SVC\n"
+            f"def score(estimator, X, y):\n    return float(estimator.C == {place})\n"
+            "def search():\n"
+            "    return GridSearchCV(SVC(), {'C': [1e-9, 1, 2]}, scoring=score, cv=2, "
+            "n_jobs=2, refit=say)\n"
+            "def say(results):\n    print(results['mean_test_score'].argmax())\n    return 0\n"
+        )
+    code = (
+        "import eigenfaces\nfor place in (1, 2):\n"
+        "    eigenfaces.evaluate('digits', f'v{place}/m.py:search', 'first:4')"
+    )
+    out = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    assert out.split() == ["1", "2"]
+
+
+def test_the_seed_reaches_a_step_that_has_none(digits):
+    def answers(seed, state=None):
+        method = make_pipeline(PCA(9), RandomForestClassifier(2, random_state=state))
+        return evaluate(digits[:200], method, "first:5", seed=seed).best.trials.match.tolist()
+
+    assert answers(3) == answers(0, state=3) != answers(4)

@@ -147,3 +147,22 @@ def test_any_value_may_be_wrong_without_a_traceback(project):
                     refused += 1
             part[key] = right
     assert refused > 150
+
+
+def test_other_strangers_change_the_figures_though_the_accuracy_stays(run, project):
+    arguments = ("--method", "pixels", "--strangers", "strangers", "--out", "out")
+    run("evaluate", "faces", *arguments)
+    for file in Path("strangers").glob("*/*"):
+        Image.fromarray(np.indices((24, 20)).sum(0).astype("u1") % 2 * 255).save(file)
+    verdict = run("evaluate", "--replay", SETTINGS, "--json").json["replay"]
+    assert not verdict["same_figures"]
+    assert "as many right, but differs in open_set" in verdict["differences"][-1]
+
+
+def test_a_copy_of_the_project_is_replayed_from_its_own_files_alone(run, project, monkeypatch):
+    run("evaluate", "faces", "--method", "pixels", "--test", "others", "--out", "out")
+    copy = shutil.copytree(project, project.with_name("copy"))
+    monkeypatch.chdir(project.parent)
+    assert f"read from {copy}." in run("evaluate", "--replay", copy / SETTINGS).out
+    shutil.rmtree(copy / "others")
+    assert "others does not exist" in run("evaluate", "--replay", copy / SETTINGS, status=1).err

@@ -9,7 +9,8 @@ from typing import Any, Protocol
 from eigenfaces.support.files import Record, to_json, write_text
 
 _LIBRARIES = ("eigenfaces", "numpy", "pillow", "scikit-image", "scikit-learn", "scipy")
-_FIGURES = ("name", "protocol", "degrade", "chosen", "components_used", "correct", "total")
+FIGURES = ("correct", "total", "sd", "rank_accuracies", "open_set", "auc", "equal_error_rate")
+_OF_A_RESULT = ("name", "protocol", "degrade", "chosen", "components_used", *FIGURES)
 
 
 class _Summarised(Protocol):
@@ -28,7 +29,7 @@ def settings_document(
         **settings,
         **record,
         "recipes": [_with_the_k_used(summary) for summary in summaries],
-        "results": [{key: own[key] for key in _FIGURES if key in own} for own in summaries],
+        "results": [{key: own[key] for key in _OF_A_RESULT if key in own} for own in summaries],
         "versions": versions(),
     }
 

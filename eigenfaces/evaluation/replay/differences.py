@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from eigenfaces.errors import counted
+from eigenfaces.evaluation.export.settings import FIGURES
 from eigenfaces.support.files import Record
 
 _SOURCES = {"source": "the source", "test": "the test set", "strangers": "the strangers' set"}
@@ -12,6 +13,7 @@ _LISTS = {
     "pairs": "the pairs differ: the lists name other photos or answers, or make other folds.",
 }
 _MOST_FIGURES_NAMED = 5
+_BELOW_WHAT_IS_PRINTED = 1e-4
 
 
 def in_versions(then: Record, now: Record) -> Iterator[str]:
@@ -43,13 +45,33 @@ def in_figures(then: list[Record], now: list[Record]) -> Iterator[str]:
     if len(then) != len(now):
         yield f"the figures differ: there are {len(now)} results, and there were {len(then)}."
         return
-    changed = [(old, new) for old, new in zip(then, now, strict=True) if _score(old) != _score(new)]
-    for old, new in changed[:_MOST_FIGURES_NAMED]:
+    changes = [
+        (new, change) for old, new in zip(then, now, strict=True) if (change := _change(old, new))
+    ]
+    for new, change in changes[:_MOST_FIGURES_NAMED]:
         row = ", ".join(filter(None, (new.get(key) for key in ("name", "protocol", "degrade"))))
-        yield f"the figures differ: {row} gets {_score(new)}, and got {_score(old)}."
-    if more := changed[_MOST_FIGURES_NAMED:]:
+        yield f"the figures differ: {row} {change}."
+    if more := changes[_MOST_FIGURES_NAMED:]:
         yield f"the figures differ in {counted(len(more), 'more row')}."
+
+
+def _change(old: Record, new: Record) -> str | None:
+    if _score(old) != _score(new):
+        return f"gets {_score(new)}, and got {_score(old)}"
+    changed = [key for key in FIGURES if not _are_alike(old.get(key), new.get(key))]
+    return f"gets as many right, but differs in {' and '.join(changed)}" if changed else None
 
 
 def _score(result: Record) -> str:
     return f"{result.get('correct')} of {result.get('total')}"
+
+
+def _are_alike(old: Any, new: Any) -> bool:
+    """For values as in JSON, where a rate that is undefined is null."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return _are_alike(list(old.values()), list(new.values()))
+    if isinstance(old, list) and isinstance(new, list):
+        return len(old) == len(new) and all(map(_are_alike, old, new))
+    if isinstance(old, int | float) and isinstance(new, int | float):
+        return abs(old - new) <= _BELOW_WHAT_IS_PRINTED
+    return bool(old == new)

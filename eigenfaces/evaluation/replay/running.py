@@ -1,5 +1,6 @@
 """Running an experiment again, and saying what has changed since."""
 
+import json
 import os
 from collections.abc import Iterable
 from contextlib import chdir
@@ -17,7 +18,7 @@ from eigenfaces.evaluation.pairs.results import PairExperiment
 from eigenfaces.evaluation.record import IN_MEMORY
 from eigenfaces.evaluation.replay import differences
 from eigenfaces.evaluation.replay.saved import SavedRun, read_saved_run
-from eigenfaces.support.files import PathLike
+from eigenfaces.support.files import PathLike, to_json
 from eigenfaces.support.progress import Progress, silent
 
 
@@ -27,13 +28,15 @@ class Replay:
 
     Attributes:
         experiment: the new run.
-        has_same_figures: every method got as many tests right as it did before.
+        has_same_figures: every method's accuracy, ranks and error rates are as they were.
         differences: a sentence for each change in the versions, data, code or figures.
+        folder: where the file's relative paths were taken to start.
     """
 
     experiment: Experiment | PairExperiment
     has_same_figures: bool
     differences: tuple[str, ...]
+    folder: Path
 
 
 def replay(
@@ -56,9 +59,9 @@ def replay(
         experiment = _run_again(saved, source, methods, progress)
     checksums = experiment.record["checksums"]
     found += _warned(differences.in_checksums(saved.values["checksums"], checksums))
-    summaries: list[Any] = [result.summary() for result in experiment.results]
+    summaries = json.loads(to_json([result.summary() for result in experiment.results]))
     in_figures = _warned(differences.in_figures(saved.values["results"], summaries))
-    return Replay(experiment, not in_figures, found + in_figures)
+    return Replay(experiment, not in_figures, found + in_figures, folder)
 
 
 def _warned(sentences: Iterable[str]) -> tuple[str, ...]:

@@ -82,12 +82,18 @@ class SavedRun:
         return kind(**{k: tuple(v) if isinstance(v, list) else v for k, v in saved.items()})
 
     def folder(self) -> Path:
-        """Where its paths start from: here, unless more of its files are where it was run."""
+        """Where its relative paths start: here, above the file, or else where it was run.
+
+        One folder serves for all, so that a copy that lacks a file is not taken for complete.
+        """
+        relative = [file for file in self.values["files"] if not Path(file).is_absolute()]
 
         def count_files(folder: Path) -> int:
-            return sum(os.path.exists(folder / file) for file in self.values["files"])  # noqa: PTH110
+            return sum(os.path.exists(folder / file) for file in relative)  # noqa: PTH110
 
-        return max(Path.cwd(), Path(self.values["working_folder"]), key=count_files)
+        nearby = max(Path.cwd(), *self.path.resolve().parents, key=count_files)
+        first_run = Path(self.values["working_folder"])
+        return first_run if count_files(first_run) and not count_files(nearby) else nearby
 
     def inputs(self) -> list[Path]:
         """The files and folders that it reads."""
