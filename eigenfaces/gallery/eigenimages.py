@@ -99,7 +99,8 @@ def plot_bases(experiment: Experiment, cmap: str = DIVERGING) -> Figure:
     }
     training = results[0].images.select(experiment.plans[0].splits[0].train)
     components = fit_pca(training.matrix, max_components=_BASIS_ROW).components
-    rows = {"eigenfaces": components.reshape(-1, *training.preparation.shape), **rows}
+    titles = (own.title for own in results if own.title and own.recipe.method == "eigenfaces")
+    rows = {next(titles, "eigenfaces"): components.reshape(-1, *training.preparation.shape), **rows}
     columns = tiles_that_fit(_BASIS_ROW, list(rows))
     tiles = [
         signed(row[at], cmap) if at < len(row) else None

@@ -14,7 +14,7 @@ from eigenfaces.errors import EigenfacesError, require_choice
 from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.evaluation.export.sweeps import Axis, along, as_number, scale_name, swept
 from eigenfaces.evaluation.results import Result, name_of
-from eigenfaces.evaluation.wording import conditions_in_words, protocol_caption
+from eigenfaces.evaluation.wording import conditions_in_words, damage_heading, protocol_caption
 from eigenfaces.gallery.series import looks
 from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import (
@@ -28,19 +28,27 @@ from eigenfaces.gallery.style import (
     whole_ticks,
 )
 
+_MOST_CURVES = 10
 _CONTROL_COLOUR = "#777777"
 
 
 def best_of_each_method(experiment: Experiment) -> list[Result]:
-    """Each method at its best k, all on the same probes: those that suit the methods best."""
-    by_probes = defaultdict(list)
-    for result in experiment.results:
-        by_probes[result.protocol, result.degrade].append(result)
-    easiest = max(by_probes.values(), key=lambda results: sum(own.accuracy for own in results))
+    """Each method at its best k, all on the same probes.
+
+    Those are of the first level of damage, and of the protocol that suits the methods best.
+    """
+    by_protocol = defaultdict(list)
+    for result in _at_the_first_damage(experiment):
+        by_protocol[result.protocol].append(result)
+    easiest = max(by_protocol.values(), key=lambda results: sum(own.accuracy for own in results))
     by_method = defaultdict(list)
     for result in easiest:
         by_method[name_of(result, replace(result.recipe, components=None))].append(result)
     return [max(results, key=lambda own: own.accuracy) for results in by_method.values()]
+
+
+def _at_the_first_damage(experiment: Experiment) -> list[Result]:
+    return [own for own in experiment.results if own.degrade == experiment.results[0].degrade]
 
 
 def _full_name(experiment: Experiment, result: Result) -> str:
@@ -85,7 +93,12 @@ def _accuracy_bars(experiment: Experiment, title: str) -> Figure:
 
 
 def _accuracy_curves(experiment: Experiment, axis: Axis, title: str) -> Figure:
-    series = along(axis, experiment.results)
+    series, first_damage = along(axis, experiment.results), experiment.results[0].degrade
+    note = ""
+    if len(series) > _MOST_CURVES and first_damage and axis.name != "degrade":
+        # The other levels have their own figure.
+        series = along(axis, _at_the_first_damage(experiment))
+        note = f", {damage_heading(first_damage)}"
     styles = looks([next(iter(row.values())) for row in series.values()], axis.setting)
     if experiment.control is not None:
         series["border only"] = {None: experiment.control}
@@ -96,7 +109,7 @@ def _accuracy_curves(experiment: Experiment, axis: Axis, title: str) -> Figure:
     figure, panels = new_panels(title, len(scales), 3.2 + 3.2 * len(scales))
     for axes, scale in zip(panels, scales, strict=True):
         own = [place for place in places if scale_name(axis, place) == scale]
-        xs = _x_places(styled(axes, scale, "accuracy"), own, axis)
+        xs = _x_places(styled(axes, scale, f"accuracy{note}"), own, axis)
         handles = [_curve(axes, xs, *each) for each in zip(series.values(), styles, strict=True)]
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     add_legend(figure, handles, list(series))
@@ -165,8 +178,9 @@ def plot_roc(experiment: Experiment) -> Figure:
                 curve.false_accept,
                 getattr(curve, field),
                 where="post",
-                linestyle=style["linestyle"],
-                color=style["color"],
+                markersize=4,
+                markevery=0.2,
+                **style,
             )[0]
             for curve, style in zip(curves, looks(results), strict=True)
         ]

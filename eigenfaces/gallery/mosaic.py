@@ -1,6 +1,7 @@
 """Grids of captioned images on one axes, which draws far faster than an axes for each."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -31,7 +32,7 @@ _ARROW_STYLE: dict[str, Any] = {
     "edgecolor": "white",
     "linewidth": 0.2,
 }
-_CHARACTER, _CAPTION_SIZE = 0.058, 7.5
+_CHARACTER, _TITLE_LETTER, _CAPTION_SIZE = 0.058, 0.098, 7.5
 # For print, tiles shrink so that captions keep 6 points, as long as they have room for some words.
 _LEAST_TEXT_SCALE, _LEAST_CAPTIONED_TILE, _ANY_WIDTH = 0.8, 0.7, 1000
 
@@ -115,15 +116,22 @@ def mosaic(
     left = _width_of_titles(row_titles)
     has_title, column = PRINT.get()
     title = title if has_title else ""
-    top = (_TITLE if has_title else _MARGIN) + (0.2 if column_titles else 0)
-    total_width = max(left + columns * across + 2 * _MARGIN, 0.098 * len(title) + 0.3)
+    if column is not None:
+        # A long title would widen the figure, and so shrink all its text.
+        title = textwrap.fill(title, int((column / _LEAST_TEXT_SCALE - 0.3) / _TITLE_LETTER))
+    title_height = _TITLE + 0.2 * title.count("\n")
+    title_width = _TITLE_LETTER * max(map(len, title.split("\n"))) + 0.3
+    top = (title_height if has_title else _MARGIN) + (0.2 if column_titles else 0)
+    total_width = max(left + columns * across + 2 * _MARGIN, title_width)
     total_height = top + rows * down + _MARGIN + (_SCALE if scale else 0)
     left += (total_width - left - columns * across) / 2
 
     figure = Picture((total_width, total_height), facecolor="white")
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
-    axes.text(total_width / 2, _TITLE / 2, title, ha="center", va="center", fontsize=12, color=INK)
+    axes.text(
+        total_width / 2, title_height / 2, title, ha="center", va="center", fontsize=12, color=INK
+    )
     for index, tile in enumerate(tiles):
         x, y = left + (index % columns + 0.5) * across, top + index // columns * down
         if tile is not None:

@@ -18,6 +18,7 @@ from eigenfaces.support.arrays import Array, Indices
 _MOST_TICKS = 50
 _MOST_CONFUSED = 200
 _MOST_MISTAKES = 8
+_LONGEST_NAME = 18
 _MOST_LEVELS_IN_A_ROW = 8
 # In points.
 _LEAST_LETTER, _USUAL_LETTER, _LEAST_CELL = 6, 8, 10
@@ -34,7 +35,9 @@ def plot_confusion(result: Result) -> Figure:
     """
     classes, counts = result.confusion()
     column = PRINT.get().width
-    room = _MOST_CONFUSED if column is None else (column - _BESIDE_THE_CELLS) * 72 // _LEAST_CELL
+    longest = min(_LONGEST_NAME, max(map(len, classes)))
+    beside = max(_BESIDE_THE_CELLS, 0.4 + 0.55 * _LEAST_LETTER * longest / 72)
+    room = _MOST_CONFUSED if column is None else max(2, (column - beside) * 72 // _LEAST_CELL)
     kept = _most_confused(counts, int(room))
     shown = np.ix_(kept, kept)
     shares = (counts / np.maximum(1, counts.sum(axis=1, keepdims=True)))[shown]
@@ -42,23 +45,25 @@ def plot_confusion(result: Result) -> Figure:
     side = float(np.clip(3 + 0.12 * len(kept), 4.8, 8))
     note = f"\n(the {len(kept)} most confused of {len(classes):,} classes)"
     figure, axes = new_chart(
-        f"Confusion of {literal(result.name)}",
+        f"Confusion of {_name_with_damage(result)}",
         "named as" + (note if len(kept) < len(classes) else ""),
         "true class",
         side + 1 if column is None else side,
         side,
     )
     axes.grid(False)
-    drawn = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="nearest")
-    cell = ((column or side) - _BESIDE_THE_CELLS) * 72 / len(kept)
-    letter = float(np.clip(0.65 * cell, _LEAST_LETTER, _USUAL_LETTER))
+    # With square cells, the layout can push a label off the figure.
+    drawn = axes.imshow(shares, "Blues", vmin=0, vmax=1, interpolation="nearest", aspect="auto")
+    cell = ((column or side) - beside) * 72 / len(kept)
+    largest = _LEAST_LETTER if column and beside > _BESIDE_THE_CELLS else _USUAL_LETTER
+    letter = float(np.clip(0.65 * cell, _LEAST_LETTER, largest))
     has_counts = cell >= max(_LEAST_CELL, 0.65 * letter * len(str(counts.max())))
     # In a narrow column the counts say it all, and the cells need the room.
     if column is None or not has_counts:
         label = "share of the true class"
         figure.colorbar(drawn, shrink=0.7, format=PercentFormatter(1), label=label)
     ticks = range(0, len(kept), 1 if column else math.ceil(len(kept) / _MOST_TICKS))
-    names = [literal(classes[kept[at]], 10 if column else 16) for at in ticks]
+    names = [literal(classes[kept[at]], _LONGEST_NAME) for at in ticks]
     is_upright = 0.65 * letter * max(map(len, names)) <= cell
     axes.set_xticks(ticks, names, rotation=0 if is_upright else 90, fontsize=letter)
     axes.set_yticks(ticks, names, fontsize=letter)
@@ -67,6 +72,10 @@ def plot_confusion(result: Result) -> Figure:
         count = str(counts[shown][row, place])
         axes.text(place, row, count, ha="center", va="center", fontsize=letter, color=colour)
     return figure
+
+
+def _name_with_damage(result: Result) -> str:
+    return literal(result.name) + (f", {damage_heading(result.degrade)}" if result.degrade else "")
 
 
 def _most_confused(counts: Array, most: int) -> Indices:
@@ -90,7 +99,7 @@ def plot_mistakes(result: Result) -> Figure:
     picked = distinct[np.unique(places.astype(int))]
     images = result.images.select(picked.T.ravel())
     return mosaic(
-        f"Mistakes of {literal(result.name)} ({len(picked)} of {len(mistakes):,})",
+        f"Mistakes of {_name_with_damage(result)} ({len(picked)} of {len(mistakes):,})",
         [
             *(result.probes or result.images).select(picked[:, 0]).to_8_bit(),
             *images.to_8_bit()[len(picked) :],

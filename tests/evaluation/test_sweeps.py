@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter
 
 from eigenfaces import EigenfacesError, EigenfacesWarning, ImageSet, Recipe, evaluate, gallery
 from eigenfaces.evaluation.damage import Damage
-from eigenfaces.evaluation.export.tables import grid
+from eigenfaces.evaluation.export.tables import grid, write_tables
 from eigenfaces.evaluation.metrics import holm
 
 
@@ -173,7 +173,7 @@ def test_figures_for_print_have_no_titles(make_people):
 
 @pytest.mark.release
 def test_the_latex_compiles_and_shows_every_sign(digits, tmp_path):
-    titles = ["[a]_b & 5% #1", "*{$x^2$} \\ ~ <c|d>", "é"]
+    titles = ["[a]_b & 5% #1", "*{$x^2$} \\ ~ <c|d>", "é λ"]
     methods = dict(zip(titles, [Recipe("eigenfaces", 1), "pixels", "lbph"], strict=True))
     experiment = evaluate(digits[:400], methods, "random:2,4", repeats=2)
     gallery.write_experiment(experiment, tmp_path, "pdf", caption="100% R&D", label="tab:a_b #")
@@ -212,3 +212,17 @@ def test_two_estimators_of_one_class_get_a_row_each(digits):
 @pytest.mark.parametrize(("method", "count"), [("eigenfaces", 7), ("2dpca", 8), ("pixels", None)])
 def test_a_result_knows_its_k_though_none_was_asked_for(make_people, method, count):
     assert evaluate(make_people(), method, "first:2").best.components_used == count
+
+
+@pytest.mark.release
+@pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
+def test_long_and_wide_tables_fit_a_column(digits, tmp_path, packages):
+    methods = {f"A long name for the method number {n}": "pixels" for n in range(12)}
+    write_tables(evaluate(digits[:100], methods, "first:2"), tmp_path)
+    (tmp_path / "paper.tex").write_text(
+        rf"\documentclass[twocolumn]{{article}}\usepackage{{{packages}}}\begin{{document}}"
+        r"\input{results}\input{comparisons}\end{document}"
+    )
+    log = subprocess.check_output(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, input=b"")
+    assert b"Float too large" not in log
+    assert (b"Overfull" in log) == ("graphicx" not in packages)

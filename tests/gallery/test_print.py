@@ -102,3 +102,16 @@ def test_the_damage_figure_shows_one_probe_as_the_methods_got_it(make_people):
 def test_the_ranks_of_all_methods_are_of_the_same_probes(crowded):
     names = [text.get_text() for text in gallery.plot_cmc(crowded).legends[0].get_texts()]
     assert len({name.rpartition(", ")[2] for name in names}) == 1
+
+
+def test_a_method_that_falls_short_of_a_k_stays_in_that_column(digits):
+    methods = [Recipe(name, k) for name in ("eigenfaces", "2dpca") for k in (4, 20)]
+    header, rows, _, _ = grid(evaluate(digits[:200], methods, "first:5"))
+    assert header == ["method", "k=4", "k=20"]
+    assert [cell.partition(" ")[2] for row in rows for cell in row[1:]] == ["", "", "", "(k=8)"]
+
+
+def test_a_long_title_does_not_shrink_the_captions(crowded):
+    with gallery.for_print("8.5cm", titles=True):
+        figure = gallery.plot_mistakes(crowded.results[-1])
+    assert min(text.get_fontsize() for text in figure.axes[0].texts) >= 5.99

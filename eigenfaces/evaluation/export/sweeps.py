@@ -50,6 +50,13 @@ AXES = (
 )
 
 
+def as_asked(axis: Axis) -> Axis:
+    """For a table's columns: the k that was asked for, which some methods may fall short of."""
+    if axis.setting != "components":
+        return axis
+    return axis._replace(value=lambda result: axis.value(result) and result.recipe.components)
+
+
 def swept(results: Sequence[Result]) -> list[Axis]:
     """The axes along which some method has more than one result."""
     return [
@@ -61,7 +68,9 @@ def swept(results: Sequence[Result]) -> list[Axis]:
 
 def along(axis: Axis, results: Sequence[Result]) -> dict[str, dict[Any, Result]]:
     """For each method, with whatever else was swept in its name: its results by their place."""
-    others = [own for own in AXES[:2] if own != axis and len(set(map(own.value, results))) > 1]
+    others = [
+        own for own in AXES[:2] if own.name != axis.name and len(set(map(own.value, results))) > 1
+    ]
     rows: dict[str, dict[Any, Result]] = {}
     for result in results:
         recipe = result.used

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from eigenfaces.evaluation.comparison import Experiment, mean_and_sd, percent
 from eigenfaces.evaluation.export.settings import write_settings
-from eigenfaces.evaluation.export.sweeps import along, swept
+from eigenfaces.evaluation.export.sweeps import Axis, along, as_asked, swept
 from eigenfaces.evaluation.export.typesetting import TextTable, latex, markdown
 from eigenfaces.evaluation.plans import write_splits
 from eigenfaces.evaluation.results import STRANGER, Result
@@ -15,7 +15,8 @@ from eigenfaces.evaluation.wording import protocol_caption
 from eigenfaces.support.files import PathLike, Record, to_json, write_records, write_text
 
 DEFAULT_LABEL = "tab:accuracy"
-_MOST_COLUMNS = 6
+# About the width of a page's text. A wider table is turned, if that makes it narrower.
+_MOST_LETTERS = 80
 _RANKS = (1, 2, 3, 5, 10, 20)
 
 
@@ -27,7 +28,8 @@ def grid(experiment: Experiment) -> TextTable:
         column, best = header.index("correct") + 1, percent(experiment.best.accuracy)
         bold = {(n, column) for n, own in enumerate(results) if percent(own.accuracy) == best}
         return TextTable(header, rows, bold)
-    methods = along(axes[0], results)
+    axis = as_asked(axes[0])
+    methods = along(axis, results)
     # A method without the swept setting has one result, which holds in every column.
     places = list(dict.fromkeys(at for row in methods.values() if [*row] != [None] for at in row))
     cells = [
@@ -45,20 +47,29 @@ def grid(experiment: Experiment) -> TextTable:
         ]
         return len(scores) > 1 and percent(result.accuracy) == percent(max(scores))
 
-    lines = [
-        ["method", *("default" if place is None else axes[0].heading(place) for place in places)]
-    ]
+    lines = [["method", *("default" if place is None else axis.heading(place) for place in places)]]
     lines += [
-        [name, *(mean_and_sd(own) if own else "" for own in row)]
+        [name, *(_cell(own, axis) if own else "" for own in row)]
         for name, row in zip(methods, cells, strict=True)
     ]
     bold = {
         (n, at + 1) for n, row in enumerate(cells) for at, own in enumerate(row) if is_best(own, at)
     }
-    if len(places) > max(_MOST_COLUMNS, len(methods)):
-        lines, bold = list(map(list, zip(*lines, strict=True))), {(at - 1, n + 1) for n, at in bold}
+    turned = [list(column) for column in zip(*lines, strict=True)]
+    if _width(lines) > _MOST_LETTERS and _width(turned) < _width(lines):
+        lines, bold = turned, {(at - 1, n + 1) for n, at in bold}
         lines[0][0] = ""
     return TextTable(lines[0], lines[1:], bold)
+
+
+def _cell(result: Result, axis: Axis) -> str:
+    """Under a k that the method could not reach, it names the one that was used."""
+    is_cut_short = axis.setting == "components" and result.components != result.recipe.components
+    return mean_and_sd(result) + (f" (k={result.components})" if is_cut_short else "")
+
+
+def _width(lines: list[list[str]]) -> int:
+    return sum(max(map(len, column)) + 2 for column in zip(*lines, strict=True))
 
 
 def _same_probes(first: Result, second: Result) -> bool:

@@ -6,6 +6,49 @@ from typing import NamedTuple
 
 from eigenfaces.support.display import printable
 
+_GREEK = dict(
+    zip(
+        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
+        [
+            "alpha",
+            "beta",
+            "gamma",
+            "delta",
+            "epsilon",
+            "zeta",
+            "eta",
+            "theta",
+            "iota",
+            "kappa",
+            "lambda",
+            "mu",
+            "nu",
+            "xi",
+            "pi",
+            "rho",
+            "sigma",
+            "tau",
+            "upsilon",
+            "phi",
+            "chi",
+            "psi",
+            "omega",
+            "Gamma",
+            "Delta",
+            "Theta",
+            "Lambda",
+            "Xi",
+            "Pi",
+            "Sigma",
+            "Phi",
+            "Psi",
+            "Omega",
+        ],
+        strict=True,
+    )
+)
+# pdflatex knows these only as mathematics.
+_SYMBOLS = {**_GREEK, "≤": "leq", "≥": "geq", "≈": "approx", "∞": "infty", "±": "pm"}
 _LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -13,7 +56,7 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    "±": r"$\pm$",
+    **{sign: f"$\\{name}$" for sign, name in _SYMBOLS.items()},
     "°": r"$^\circ$",
     # At the start of a row, these would be read as arguments of the line break before it.
     "[": "{[}",
@@ -21,6 +64,8 @@ _LATEX = {
     "*": "{*}",
     **{sign: "\\" + sign for sign in "&%$#_{}"},
 }
+# A table that floats cannot break across pages.
+_ROWS_OF_A_PAGE = 36
 _SCIENTIFIC = re.compile(r"(\d(?:\.\d+)?)e-0*(\d+)")
 
 
@@ -56,7 +101,7 @@ def latex_text(text: str) -> str:
 
 
 def latex(table: TextTable, caption: str, label: str) -> str:
-    """A floating table, for a document that loads booktabs."""
+    """A floating table, or several for many rows, for a document that loads booktabs."""
 
     def cell(text: str, place: tuple[int, int]) -> str:
         is_number = place[1] >= table.text_columns
@@ -69,15 +114,19 @@ def latex(table: TextTable, caption: str, label: str) -> str:
         for n, row in enumerate((table.header, *table.rows), -1)
     )
     columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
-    lines = [
-        r"% Needs \usepackage{booktabs}",
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{latex_text(caption)}}}",
-        rf"\label{{{re.sub(r'[^A-Za-z0-9:._-]+', '-', label)}}}",
-        rf"\begin{{tabular}}{{{columns}}}",
-        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-        r"\end{tabular}",
-        r"\end{table}",
-    ]
+    lines = [r"% Needs \usepackage{booktabs}. With graphicx, a wide table shrinks to its column."]
+    for start in range(0, max(1, len(rows)), _ROWS_OF_A_PAGE):
+        continued = f"-{1 + start // _ROWS_OF_A_PAGE}" if start else ""
+        lines += [
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{latex_text(caption)}{' (Continued.)' if start else ''}}}",
+            rf"\label{{{re.sub(r'[^A-Za-z0-9:._-]+', '-', label)}{continued}}}",
+            r"\providecommand{\resizebox}[3]{#3}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{columns}}}",
+            *(r"\toprule", header, r"\midrule", *rows[start:][:_ROWS_OF_A_PAGE], r"\bottomrule"),
+            r"\end{tabular}}",
+            r"\end{table}",
+        ]
     return "\n".join(lines) + "\n"

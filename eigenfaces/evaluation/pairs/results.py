@@ -138,7 +138,9 @@ class PairExperiment:
             ]
             for result in self.results
         ]
-        return ["method", "accuracy % ± se", "ROC area", "EER %", "pairs with no face"], rows
+        header = ["method", "accuracy % ± se", "ROC area", "EER %", "pairs with no face"]
+        columns = len(header) - (not (self.photos == NOT_READ).any())
+        return header[:columns], [row[:columns] for row in rows]
 
     def summary(self) -> dict[str, Any]:
         """What `evaluate --pairs --json` prints."""
