@@ -10,7 +10,6 @@ import numpy as np
 
 from eigenfaces.data.aligning import aligned_by_part, as_first_placed, warn_if_aligned_beforehand
 from eigenfaces.data.alignment import Alignment
-from eigenfaces.data.fingerprints import identical_groups
 from eigenfaces.data.geometry import Size
 from eigenfaces.data.imageset import ImageSet, joined, require_strangers
 from eigenfaces.data.inmemory import Loadable
@@ -18,10 +17,11 @@ from eigenfaces.data.labels.paths import warn_of_doubtful_labels
 from eigenfaces.data.loading import load_unaligned
 from eigenfaces.data.options import LoadOptions, with_shape
 from eigenfaces.data.others import options_for_others
-from eigenfaces.errors import EigenfacesError, NoVariationError, counted, some_of, warn
+from eigenfaces.errors import EigenfacesError, NoVariationError, warn
 from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.evaluation.damage import Damage, parse_damages
 from eigenfaces.evaluation.estimators import UserEstimator
+from eigenfaces.evaluation.leaks import find_leaks
 from eigenfaces.evaluation.methods import Fits, Methods, TitledMethod, titled_methods
 from eigenfaces.evaluation.plans import STRANGER_LABEL, TEST_SET, Plan, make_plans, splits_file_of
 from eigenfaces.evaluation.protocols import DEFAULT_PROTOCOL, REPEATS, Split
@@ -127,7 +127,7 @@ def evaluate(
         "aligned": images.alignment is not Alignment.NONE,
     }
     border = _control(images, plans[-1], max(r.accuracy for r in results)) if control else None
-    leaks = _leaks(images, all_splits)
+    leaks = find_leaks(images, all_splits)
     return Experiment(settings, results, border, leaks, tuple(plans), record)
 
 
@@ -247,25 +247,3 @@ def _control(images: ImageSet, plan: Plan, best: float) -> Result:
             "Backgrounds, hair or lighting give the answer away, so these scores flatter."
         )
     return replace(result, images=images, probes=None)
-
-
-def _leaks(images: ImageSet, plan: Sequence[Split]) -> tuple[tuple[str, str], ...]:
-    group_of = np.full(len(images), -1)
-    for number, group in enumerate(identical_groups(images)):
-        group_of[group] = number
-    twins: dict[int, int] = {}
-    for split in plan:
-        trained = {group_of[index]: index for index in split.train[group_of[split.train] >= 0]}
-        twins |= {
-            index: trained[group_of[index]] for index in split.test if group_of[index] in trained
-        }
-    leaks = tuple(
-        (images.names[probe], images.names[twin]) for probe, twin in sorted(twins.items())
-    )
-    if leaks:
-        warn(
-            f"identical images sit on both sides of a split, which flatters the score. "
-            f"{counted(len(leaks), 'test image')}: "
-            f"{some_of([' = '.join(pair) for pair in leaks], 3)}. `exclude=` leaves files out."
-        )
-    return leaks

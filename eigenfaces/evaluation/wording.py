@@ -1,4 +1,4 @@
-"""Protocols and damage in words, for the headings and captions of tables and figures."""
+"""Protocols and damage in words, for tables, figures and the report."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,20 +7,55 @@ from eigenfaces.evaluation.damage import KINDS
 
 
 class _Words(NamedTuple):
-    """Each takes what follows the protocol's colon."""
+    """A protocol as a heading, in a caption, and explained. What follows its colon fills `{}`."""
 
     heading: str
     caption: str
+    explanation: str
 
 
+_SMALL_CLASSES = "A class with no more than that is only trained on."
 _PROTOCOLS = {
-    "first": _Words("first {} per class", "training on the first {} of each class"),
-    "random": _Words("{} per class", "training on {} of each class at random"),
-    "kfold": _Words("{} folds", "by cross-validation in {} folds"),
-    "loo": _Words("leave one out", "leaving out one image at a time"),
-    "train": _Words("trained on {}", "training on the images that match {}"),
-    "splits": _Words("given splits", "on the given splits"),
-    "test set": _Words("test set", "on a separate test set"),
+    "first": _Words(
+        "first {} per class",
+        "training on the first {} of each class",
+        "The first {} of each class's images went into training, and the rest were probes. "
+        + _SMALL_CLASSES,
+    ),
+    "random": _Words(
+        "{} per class",
+        "training on {} of each class at random",
+        "Training took {} of each class's images at random, and the rest were probes. "
+        + _SMALL_CLASSES,
+    ),
+    "kfold": _Words(
+        "{} folds",
+        "by cross-validation in {} folds",
+        "The images were dealt at random into {} piles, called folds. Each pile in turn gave the "
+        "probes, while the others went into training.",
+    ),
+    "loo": _Words(
+        "leave one out",
+        "leaving out one image at a time",
+        "Short for “leave one out”: each image in turn was the only probe, while all the others "
+        "went into training.",
+    ),
+    "train": _Words(
+        "trained on {}",
+        "training on the images that match {}",
+        "The images whose names match {} went into training, and the rest were probes. In such a "
+        "pattern * stands for any text, and a comma means “or”.",
+    ),
+    "splits": _Words(
+        "given splits",
+        "on the given splits",
+        "A file said which images went into training, and which were probes.",
+    ),
+    "test set": _Words(
+        "test set",
+        "on a separate test set",
+        "All the images went into training, and another set gave the probes.",
+    ),
 }
 
 
@@ -36,6 +71,20 @@ def protocol_caption(protocol: str) -> str:
     *others, last = (part.strip() for part in argument.split(","))
     listed = f"{', '.join(others)} or {last}" if others else last
     return _PROTOCOLS[kind].caption.format(listed)
+
+
+def explain_protocol(protocol: str, *, is_from_file: bool, rounds: int, alternatives: int) -> str:
+    """In sentences, a protocol that ran so many `rounds` and did best of so many `alternatives`.
+
+    A file can call its splits anything, so their name says nothing about them.
+    """
+    kind, _, argument = protocol.partition(":")
+    sentences = [_PROTOCOLS["splits" if is_from_file else kind].explanation.format(argument)]
+    if rounds > 1:
+        sentences.append(f"There were {rounds:,} rounds, and the score counts the tests of all.")
+    if alternatives > 1:
+        sentences.append(f"This is the best of {alternatives} protocols that were tried.")
+    return " ".join(sentences)
 
 
 def damage_heading(damage: str) -> str:

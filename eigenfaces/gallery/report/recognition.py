@@ -7,8 +7,8 @@ import numpy as np
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.errors import counted
 from eigenfaces.evaluation.experiment import evaluate
+from eigenfaces.evaluation.wording import explain_protocol
 from eigenfaces.gallery.report.method_words import explain_methods
-from eigenfaces.gallery.report.protocol_words import explain_protocol
 from eigenfaces.gallery.report.tiles import tiles
 from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.support.progress import Progress
