@@ -10,7 +10,7 @@ import numpy as np
 from eigenfaces.evaluation.metrics import holm, sign_test
 from eigenfaces.evaluation.plans import Plan
 from eigenfaces.evaluation.results import Result, name_of
-from eigenfaces.evaluation.wording import CONDITIONS, conditions_in_words, protocol_caption
+from eigenfaces.evaluation.wording import conditions_in_words, protocol_caption
 from eigenfaces.support.display import html_table
 
 _SHOWN_IN_A_REPR = 6
@@ -89,14 +89,22 @@ class Experiment:
             )
         ]
 
-    def table(self) -> tuple[list[str], list[list[str]]]:
-        """A header, and a row of text for each result. Rates are in percent."""
+    def _condition_cells(self, row: Result | Comparison, in_words: bool) -> dict[str, str]:
+        if in_words:
+            return conditions_in_words(row, self.conditions)
+        return {key: getattr(row, key) or "" for key in self.conditions}
+
+    def table(self, *, in_words: bool = False) -> tuple[list[str], list[list[str]]]:
+        """A header, and a row of text for each result. Rates are in percent.
+
+        With `in_words`, a protocol or damage reads `10% blocked` and not `block:10`.
+        """
         has_spread = any(result.sd is not None for result in self.results)
 
         def cells(name: str, result: Result) -> dict[str, str]:
             row = {
                 "method": name,
-                **conditions_in_words(result, self.conditions),
+                **self._condition_cells(result, in_words),
                 "correct": f"{result.correct} of {result.total}",
                 "accuracy % ± sd" if has_spread else "accuracy %": mean_and_sd(result),
                 "95% interval": " to ".join(map(percent, result.interval)),
@@ -116,19 +124,19 @@ class Experiment:
         header = max((list(row) for row in rows), key=len)
         return header, [[row.get(key, "n/a") for key in header] for row in rows]
 
-    def comparison_table(self) -> tuple[list[str], list[list[str]]]:
+    def comparison_table(self, *, in_words: bool = False) -> tuple[list[str], list[list[str]]]:
         """As `table`, for `comparisons`."""
         rows = [
             [
                 pair.first,
                 pair.second,
-                *conditions_in_words(pair, self.conditions).values(),
+                *self._condition_cells(pair, in_words).values(),
                 f"{pair.first_better} : {pair.second_better}",
                 f"{pair.p_holm:.2g}",
             ]
             for pair in self.comparisons
         ]
-        conditions = [CONDITIONS[key].header for key in self.conditions]
+        conditions = list(self._condition_cells(self.results[0], in_words))
         return ["paired sign test", "against", *conditions, "images won", "p (Holm)"], rows
 
     def summary(self) -> dict[str, Any]:
@@ -152,7 +160,9 @@ class Experiment:
         return f"Experiment({self.settings['protocol']}: {count}{scores})"
 
     def _repr_html_(self) -> str:
-        return html_table(f"Accuracy {protocol_caption(self.settings['protocol'])}", *self.table())
+        return html_table(
+            f"Accuracy {protocol_caption(self.settings['protocol'])}", *self.table(in_words=True)
+        )
 
 
 def _short(result: Result) -> str:

@@ -93,7 +93,7 @@ def damage_heading(damage: str) -> str:
     return KINDS[kind].heading(float(level)) if float(level) else f"no {KINDS[kind].noun}"
 
 
-class Condition(NamedTuple):
+class _Condition(NamedTuple):
     """What an experiment varies besides its methods, as a table's column."""
 
     header: str
@@ -101,13 +101,13 @@ class Condition(NamedTuple):
 
 
 # By their fields in a result.
-CONDITIONS = {
-    "protocol": Condition("training", protocol_heading),
-    "degrade": Condition("damage", damage_heading),
+_CONDITIONS = {
+    "protocol": _Condition("training", protocol_heading),
+    "degrade": _Condition("damage", damage_heading),
 }
 
 
 def conditions_in_words(row: object, fields: list[str]) -> dict[str, str]:
     """For a result or a comparison: a header and a cell for each of those fields."""
-    values = {CONDITIONS[field]: getattr(row, field) for field in fields}
+    values = {_CONDITIONS[field]: getattr(row, field) for field in fields}
     return {own.header: own.heading(value) if value else "" for own, value in values.items()}

@@ -115,3 +115,10 @@ def test_a_long_title_does_not_shrink_the_captions(crowded):
     with gallery.for_print("8.5cm", titles=True):
         figure = gallery.plot_mistakes(crowded.results[-1])
     assert min(text.get_fontsize() for text in figure.axes[0].texts) >= 5.99
+
+
+def test_a_program_still_gets_the_conditions_as_they_are_typed(make_people):
+    experiment = evaluate(make_people(), ["pixels", "2dpca"], "first:1,2", degrade="block:10")
+    for header, rows in (experiment.table(), experiment.comparison_table()):
+        cells = dict(zip(header, rows[0], strict=True))
+        assert (cells["protocol"], cells["degrade"]) == ("first:1", "block:10")

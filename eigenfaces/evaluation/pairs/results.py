@@ -138,9 +138,7 @@ class PairExperiment:
             ]
             for result in self.results
         ]
-        header = ["method", "accuracy % ± se", "ROC area", "EER %", "pairs with no face"]
-        columns = len(header) - (not (self.photos == NOT_READ).any())
-        return header[:columns], [row[:columns] for row in rows]
+        return ["method", "accuracy % ± se", "ROC area", "EER %", "pairs with no face"], rows
 
     def summary(self) -> dict[str, Any]:
         """What `evaluate --pairs --json` prints."""
@@ -153,7 +151,10 @@ class PairExperiment:
     ) -> list[Path]:
         """Write the results as Markdown, LaTeX, CSV and JSON, with every pair and the ROC."""
         folder, summary = Path(out), self.summary()
-        table = TextTable(*self.table(), {(self.results.index(self.best), 1)})
+        header, rows = self.table()
+        if not (self.photos == NOT_READ).any():
+            header, rows = header[:-1], [row[:-1] for row in rows]
+        table = TextTable(header, rows, {(self.results.index(self.best), 1)})
         caption = caption or "Pairs told rightly, in percent ± standard error. The best is bold."
         totals = (
             {key: value for key, value in own.items() if not isinstance(value, list | dict)}
