@@ -12,7 +12,7 @@ import eigenfaces
 from benchmarks import rivals
 from benchmarks.data import fashion
 from benchmarks.measure import command, peak_of_command, race, show_race
-from eigenfaces.support.filters import stretched
+from eigenfaces.imaging.filters import stretched
 
 
 def _shifted_copies(path, images, copies):

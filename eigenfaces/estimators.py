@@ -20,8 +20,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eigenfaces.data.formats.layout import shape_of_row
 from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.levels import compact
 from eigenfaces.errors import EigenfacesError, NoVariationError, require_choice, warn
+from eigenfaces.imaging.levels import compact
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.running import RunningPCA
 from eigenfaces.pca.subspace import Subspace

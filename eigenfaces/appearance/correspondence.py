@@ -16,9 +16,9 @@ import numpy as np
 from eigenfaces.appearance import flows
 from eigenfaces.appearance.fields import Shape
 from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.levels import EIGHT_BIT, ValueRange, rescaled
-from eigenfaces.data.resampling import grey
 from eigenfaces.errors import EigenfacesError, NoVariationError
+from eigenfaces.imaging.levels import EIGHT_BIT, ValueRange, rescaled
+from eigenfaces.imaging.resampling import grey
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.support.arrays import Array, Matrix, flattened
 from eigenfaces.support.parallel import map_threads

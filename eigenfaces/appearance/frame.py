@@ -8,8 +8,8 @@ import numpy as np
 
 from eigenfaces.appearance.fields import Shape, inverse_at, node_places, on_grid
 from eigenfaces.appearance.sampling import Bilinear, pixel_places, planes_of, sampled
+from eigenfaces.imaging.filters import blurred
 from eigenfaces.support.arrays import Array
-from eigenfaces.support.filters import blurred
 
 # Of the longer side. A shape may then bring into view what lay outside the mean one.
 _MARGIN = 0.08

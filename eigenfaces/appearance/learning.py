@@ -10,10 +10,10 @@ from eigenfaces.appearance.frame import Frame
 from eigenfaces.appearance.matching import match
 from eigenfaces.appearance.space import Appearance
 from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.limits import require_memory
 from eigenfaces.errors import EigenfacesError, counted
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.support.arrays import Array, Matrix
+from eigenfaces.support.limits import require_memory
 from eigenfaces.support.processes import map_on_cores
 from eigenfaces.support.progress import Progress, silent
 

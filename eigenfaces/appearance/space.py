@@ -12,7 +12,7 @@ from eigenfaces.appearance.frame import Frame
 from eigenfaces.appearance.matching import AnyCorrespondence
 from eigenfaces.appearance.sampling import planes_of
 from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.levels import ValueRange
+from eigenfaces.imaging.levels import ValueRange
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.support.arrays import Array, Matrix, Vector, spans
 from eigenfaces.support.parallel import blas_threads, map_threads

@@ -13,8 +13,7 @@ import typer
 from typer import Argument, Option
 
 from eigenfaces.cli.help import headed, headings_of
-from eigenfaces.data.options import LoadOptions
-from eigenfaces.data.transforms import TRANSFORMS, Transform
+from eigenfaces.data.options import TRANSFORMS, LoadOptions, Transform
 from eigenfaces.output.destination import Destination
 from eigenfaces.recognition.recipe import METHODS
 

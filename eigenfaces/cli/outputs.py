@@ -10,11 +10,11 @@ from typer import Option
 
 from eigenfaces.cli.options import Command, expanded, set_parameters
 from eigenfaces.cli.terminal import remark
-from eigenfaces.data.naming import IMAGE_SUFFIX
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.output.destination import Destination, Leftovers, among_the_originals, no_leftovers
 from eigenfaces.output.inputs import Input
 from eigenfaces.output.leftovers import GROUPED_PHOTOS, beside, in_group_folders, listed_in
+from eigenfaces.text.names import IMAGE_SUFFIX
 
 Force = Annotated[
     bool,

@@ -1,1 +1,1 @@
-"""From files on disk to images and tables in memory."""
+"""The one way in for images: source, decode, frame, resize. `loading` follows it."""

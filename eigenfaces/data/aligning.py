@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from eigenfaces.data.alignment import Alignment, Origin
-from eigenfaces.data.faces.align import LEAST_PHOTOS, Aligner, learn_aligner, shift_and_zoom
-from eigenfaces.data.faces.placement import Placement, Surroundings, cut_out, margins
 from eigenfaces.data.fingerprints import fingerprints
-from eigenfaces.data.geometry import Size, widening
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.errors import counted, warn
+from eigenfaces.framing.alignment import LEAST_PHOTOS, Aligner, learn_aligner, shift_and_zoom
+from eigenfaces.framing.placement import Placement, Surroundings, cut_out, margins
+from eigenfaces.imaging.geometry import Size, widening
 from eigenfaces.support.arrays import Array, Indices, flattened, spans
 from eigenfaces.support.progress import Progress, silent
 

@@ -2,7 +2,14 @@
 
 from dataclasses import replace
 
-from eigenfaces.data.geometry import (
+from eigenfaces.data.inmemory import HeldReader
+from eigenfaces.data.opening import Reader
+from eigenfaces.data.options import LoadOptions, Transforms
+from eigenfaces.data.placing import eye_table, placing_asked, placing_for, warn_if_placed_otherwise
+from eigenfaces.data.preparation import FACE_SIZE, LONGEST_WORKING_SIDE, Preparation
+from eigenfaces.data.readers import ArrayReader
+from eigenfaces.errors import EigenfacesError, warn
+from eigenfaces.imaging.geometry import (
     PixelBox,
     Size,
     commonest,
@@ -12,14 +19,6 @@ from eigenfaces.data.geometry import (
     widening,
     within,
 )
-from eigenfaces.data.inmemory import HeldReader
-from eigenfaces.data.opening import Reader
-from eigenfaces.data.options import LoadOptions
-from eigenfaces.data.placing import eye_table, placing_asked, placing_for, warn_if_placed_otherwise
-from eigenfaces.data.preparation import FACE_SIZE, LONGEST_WORKING_SIDE, Preparation
-from eigenfaces.data.readers import ArrayReader
-from eigenfaces.data.transforms import Transforms
-from eigenfaces.errors import EigenfacesError, warn
 
 
 def choose_preparation(reader: Reader, options: LoadOptions) -> Preparation:

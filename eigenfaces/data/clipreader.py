@@ -12,16 +12,17 @@ import numpy as np
 from PIL import Image
 
 from eigenfaces.data.cutting import Batch, Cut, Cutter
-from eigenfaces.data.faces.locating import Photo
 from eigenfaces.data.formats.clips import Clip, Frames
-from eigenfaces.data.geometry import Size
 from eigenfaces.data.imageset import Skipped
-from eigenfaces.data.labels.paths import labels_from_paths, matches
-from eigenfaces.data.levels import EIGHT_BIT, ValueRange
+from eigenfaces.data.labels.paths import labels_from_paths
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import EigenfacesError, counted, warn
+from eigenfaces.framing.locators import Photo
+from eigenfaces.imaging.geometry import Size
+from eigenfaces.imaging.levels import EIGHT_BIT, ValueRange
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.processes import map_on_cores
+from eigenfaces.text.names import matches
 
 _SECONDS_OF_AN_INSTANT = 0.2
 

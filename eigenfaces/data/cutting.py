@@ -9,15 +9,14 @@ import numpy as np
 
 from eigenfaces.data.aligning import aligned
 from eigenfaces.data.alignment import Alignment
-from eigenfaces.data.faces.locating import HasLandmarks, Locator, Photo
-from eigenfaces.data.faces.placement import Placement, Surroundings, cut_out, margins, with_margins
-from eigenfaces.data.geometry import Size, widening
 from eigenfaces.data.imageset import NO_FACE, ImageSet, Skipped
-from eigenfaces.data.levels import ValueRange
-from eigenfaces.data.options import LoadOptions
+from eigenfaces.data.options import LoadOptions, Transforms
 from eigenfaces.data.placing import DETECTOR, locator_for, placing_for
 from eigenfaces.data.preparation import Preparation
-from eigenfaces.data.transforms import Transforms
+from eigenfaces.framing.locators import HasLandmarks, Locator, Photo
+from eigenfaces.framing.placement import Placement, Surroundings, cut_out, margins, with_margins
+from eigenfaces.imaging.geometry import Size, widening
+from eigenfaces.imaging.levels import ValueRange
 from eigenfaces.support.arrays import Array
 
 # Faces are looked for, and cut out, in a copy of the photo at least this large.

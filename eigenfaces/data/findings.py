@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from eigenfaces.data.formats.decode import LFS_POINTER
-from eigenfaces.data.geometry import Size, commonest, size_text
 from eigenfaces.data.imageset import NO_FACE, Skipped
-from eigenfaces.data.naming import warn_of_look_alikes
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.errors import EigenfacesError, counted, some_of, warn
+from eigenfaces.imaging.geometry import Size, commonest, size_text
+from eigenfaces.text.labels import warn_of_look_alikes
 
 
 @dataclass

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.ondisk import ImagesOnDisk
+from eigenfaces.data.imageset import ImageSet, ImagesOnDisk
 from eigenfaces.support.arrays import Array, DiskMatrix, spans
 
 

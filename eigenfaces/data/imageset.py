@@ -11,15 +11,16 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from eigenfaces.data.alignment import Alignment, Origin
-from eigenfaces.data.faces.placement import Placement, Surroundings
-from eigenfaces.data.geometry import Box
 from eigenfaces.data.labels.classes import class_sizes, classes_of, natural_key, rank_in_class
-from eigenfaces.data.levels import EIGHT_BIT, ValueRange, infer_range, to_8_bit
-from eigenfaces.data.naming import Labels, given_labels, typed_labels
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.errors import EigenfacesError, counted, some_of
-from eigenfaces.support.arrays import Array, flattened, read_only
+from eigenfaces.framing.placement import Placement, Surroundings
+from eigenfaces.imaging.geometry import Box
+from eigenfaces.imaging.levels import EIGHT_BIT, ValueRange, infer_range, to_8_bit
+from eigenfaces.support.arrays import Array, DiskMatrix, Indices, flattened, read_only
 from eigenfaces.support.display import html_pictures
+from eigenfaces.text.labels import Labels, given_labels, label_text, typed_labels
+from eigenfaces.text.names import IMAGE_SUFFIX, NameLookup
 
 NO_FACE = "no face found"
 NO_LABELS = "these images have no labels, and recognition needs them. Give them with `labels=`."
@@ -284,3 +285,52 @@ def joined(parts: Sequence[ImageSet]) -> ImageSet:
         alignment=Alignment.PENDING,
         **joined_columns([columns_of(part) for part in parts]),
     )
+
+
+@dataclass(frozen=True, eq=False)
+class ImagesOnDisk:
+    """As an `ImageSet`, but `matrix` is in a file, which lasts as long as its source is open."""
+
+    matrix: DiskMatrix
+    labels: tuple[str, ...] | None
+    names: tuple[str, ...]
+    preparation: Preparation
+    label_type: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+    def require_labels(self) -> tuple[str, ...]:
+        if self.labels is None:
+            raise EigenfacesError(NO_LABELS)
+        return self.labels
+
+    def select(self, indices: Indices) -> ImageSet:
+        """Read some of the images."""
+        return ImageSet(
+            pixels=self.matrix.take(indices).reshape(-1, *self.preparation.shape),
+            labels=self.labels and tuple(self.labels[at] for at in indices.tolist()),
+            names=tuple(self.names[at] for at in indices.tolist()),
+            value_range=self.preparation.value_range,
+            label_type=self.label_type,
+        )
+
+
+def place_of(images: ImageSet, which: int | str) -> int:
+    """By its index or its name, or the first that has a label."""
+    if isinstance(which, Integral) and -len(images) <= int(which) < len(images):
+        return int(which)
+    text, labels = label_text(which), images.labels or ()
+    if isinstance(which, str) and text in labels:
+        return labels.index(text)
+    found = NameLookup((name, at) for at, name in enumerate(images.names)).find(text)
+    if not found:
+        stems = (IMAGE_SUFFIX.sub("", name) for name in images.names)
+        found = NameLookup((stem, at) for at, stem in enumerate(stems)).find(text)
+    if len(found) != 1 or not isinstance(which, str):
+        kinds = "one label or image name" if isinstance(which, str) else "an image's index"
+        raise EigenfacesError(
+            f"{which!r} is not {kinds}. The labels are "
+            f"{some_of(list(images.classes)) or 'none'}, and the names are like {images.names[0]}."
+        )
+    return found[0]

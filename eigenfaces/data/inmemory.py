@@ -10,15 +10,15 @@ import numpy as np
 from eigenfaces.data.aligning import surrounded, with_origins, without_stale_surroundings
 from eigenfaces.data.cutting import Batch, Cutter
 from eigenfaces.data.formats.layout import Stack, split_shape, stack_of
-from eigenfaces.data.geometry import Size, parse_size, size_text
 from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.naming import Labels, given_labels
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.data.readers import ArrayReader
 from eigenfaces.errors import EigenfacesError, warn
+from eigenfaces.imaging.geometry import Size, parse_size, size_text
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.files import PathLike
+from eigenfaces.text.labels import Labels, given_labels
 
 Loadable = PathLike | ImageSet | Array | tuple[Array | ImageSet, Labels]
 """What any function takes as a source."""

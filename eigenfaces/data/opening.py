@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from eigenfaces.data.builtin import BUILT_IN
 from eigenfaces.data.clipreader import ClipReader
 from eigenfaces.data.formats.clips import Clip
 from eigenfaces.data.formats.containers import Listing, Member, list_folder, list_image
@@ -21,15 +20,15 @@ from eigenfaces.data.labels.paths import (
     is_one_class,
     labels_from_paths,
     labels_from_pattern,
-    matches,
     wrapper_of,
 )
-from eigenfaces.data.naming import IMAGE_SUFFIX, VIDEO_SUFFIXES
 from eigenfaces.data.options import LoadOptions
-from eigenfaces.data.packing import READ_ERRORS
 from eigenfaces.data.readers import ArrayReader, FileReader, probe
+from eigenfaces.data.sources.builtin import BUILT_IN
 from eigenfaces.errors import EigenfacesError, warn
+from eigenfaces.support.compression import READ_ERRORS
 from eigenfaces.support.files import PathLike
+from eigenfaces.text.names import IMAGE_SUFFIX, VIDEO_SUFFIXES, matches
 
 Reader = FileReader | ArrayReader | ClipReader
 DATA_FILE = "an archive or array file, which has to be given by itself"

@@ -1,12 +1,15 @@
 """The choices that a user can make about loading. A new one is a field here, and its flag."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
+from typing import Any, NamedTuple
 
-from eigenfaces.data.geometry import Size, parse_box, parse_margin
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.imaging.geometry import Size, parse_box, parse_margin
+from eigenfaces.imaging.levels import ValueRange, inverted
+from eigenfaces.support.arrays import Array
 from eigenfaces.support.files import PathLike
 
 
@@ -91,3 +94,60 @@ class LoadOptions:
 def with_shape(options: LoadOptions | None, shape: str | Size | None) -> LoadOptions:
     options = options or LoadOptions()
     return options if shape is None else replace(options, shape=shape)
+
+
+class Transform(NamedTuple):
+    """One way to alter a picture.
+
+    Attributes:
+        option: the field of `LoadOptions` that asks for it, by any value but its default.
+        apply: takes an (h, w) or (h, w, 3) picture, its value range, and the option's value.
+        help, kind: its flag's text, and the type of the flag's value.
+        swaps_sides: the result is as wide as the picture was high.
+    """
+
+    option: str
+    apply: Callable[[Array, ValueRange, Any], Array]
+    help: str
+    kind: type = bool
+    swaps_sides: bool = False
+
+
+def _transposed(picture: Array, value_range: ValueRange, _: bool) -> Array:
+    return picture.swapaxes(0, 1)
+
+
+def _negative(picture: Array, value_range: ValueRange, _: bool) -> Array:
+    return inverted(picture, value_range)
+
+
+TRANSFORMS = [
+    Transform("transpose", _transposed, "Mirror each image in its diagonal.", swaps_sides=True),
+    Transform("invert", _negative, "Take the negative of each image."),
+]
+
+
+@dataclass(frozen=True)
+class Transforms:
+    """Those that some options ask for, each with its value."""
+
+    steps: tuple[tuple[Transform, Any], ...]
+
+    @classmethod
+    def of(cls, options: LoadOptions) -> "Transforms":
+        steps = []
+        for step in TRANSFORMS:
+            value = getattr(options, step.option)
+            if value != getattr(LoadOptions, step.option):
+                steps.append((step, value))
+        return cls(tuple(steps))
+
+    def apply(self, picture: Array, value_range: ValueRange) -> Array:
+        for step, value in self.steps:
+            picture = step.apply(picture, value_range, value)
+        return picture
+
+    def size(self, size: Size) -> Size:
+        """What a picture of this size becomes, and so also what becomes one of this size."""
+        swaps = sum(step.swaps_sides for step, _ in self.steps)
+        return (size[1], size[0]) if swaps % 2 else size

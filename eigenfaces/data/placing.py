@@ -5,15 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from eigenfaces.data.faces.locating import Locator, by_detector, in_box, whole_photo
-from eigenfaces.data.geometry import parse_box
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.errors import warn
+from eigenfaces.framing.locators import Locator, by_detector, in_box, whole_photo
+from eigenfaces.imaging.geometry import parse_box
 
 if TYPE_CHECKING:
-    from eigenfaces.data.faces.eyes import EyeTable
-    from eigenfaces.data.faces.landmarks import Landmarks
+    from eigenfaces.framing.eyes import EyeTable
+    from eigenfaces.framing.landmarks import Landmarks
 
 
 class Placing(NamedTuple):
@@ -37,13 +37,13 @@ class Placing(NamedTuple):
 
 
 def eye_table(options: LoadOptions) -> "EyeTable":
-    from eigenfaces.data.faces.eyes import EyeTable
+    from eigenfaces.framing.eyes import EyeTable
 
     return EyeTable(Path(options.eyes or ""), options.encoding)
 
 
 def _landmarks(options: LoadOptions) -> "Landmarks":
-    from eigenfaces.data.faces.landmarks import Landmarks
+    from eigenfaces.framing.landmarks import Landmarks
 
     return Landmarks(Path(options.landmarks or "").expanduser(), options.encoding)
 

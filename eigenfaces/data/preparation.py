@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.data.faces.align import Aligner
-from eigenfaces.data.geometry import Box as Box  # Pickles name it by this path.
-from eigenfaces.data.geometry import PixelBox, Size, size_text
-from eigenfaces.data.levels import EIGHT_BIT, ValueRange, rescaled
-from eigenfaces.data.resampling import fitted, grey
+from eigenfaces.framing.alignment import Aligner
+from eigenfaces.imaging.geometry import Box as Box  # Pickles name it by this path.
+from eigenfaces.imaging.geometry import PixelBox, Size, size_text
+from eigenfaces.imaging.levels import EIGHT_BIT, ValueRange, rescaled
+from eigenfaces.imaging.resampling import fitted, grey
 from eigenfaces.support.arrays import Array
 
 LONGEST_WORKING_SIDE = 320

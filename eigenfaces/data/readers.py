@@ -9,21 +9,21 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from eigenfaces.data.cutting import Batch, Cut, Cutter
-from eigenfaces.data.faces.locating import Photo
 from eigenfaces.data.formats.animation import is_animated
 from eigenfaces.data.formats.containers import Member
 from eigenfaces.data.formats.decode import decode, page_sizes, quiet_pillow
 from eigenfaces.data.formats.layout import Stack
 from eigenfaces.data.formats.pictures import Unreadable
-from eigenfaces.data.geometry import Size
 from eigenfaces.data.imageset import ImageSet, Skipped
-from eigenfaces.data.levels import EIGHT_BIT, ValueRange, infer_range, is_another_scale
-from eigenfaces.data.naming import label_text
-from eigenfaces.data.packing import READ_ERRORS
 from eigenfaces.data.preparation import Preparation
+from eigenfaces.framing.locators import Photo
+from eigenfaces.imaging.geometry import Size
+from eigenfaces.imaging.levels import EIGHT_BIT, ValueRange, infer_range, is_another_scale
 from eigenfaces.support.arrays import Array, spans
+from eigenfaces.support.compression import READ_ERRORS
 from eigenfaces.support.parallel import map_threads
 from eigenfaces.support.processes import can_fork, run_side_by_side
+from eigenfaces.text.labels import label_text
 
 _PIXELS_WORTH_THREADS = 100_000
 _SIZE_SAMPLE = 48

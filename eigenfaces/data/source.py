@@ -8,27 +8,33 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from eigenfaces.data import limits
 from eigenfaces.data.choosing import check_placing, choose_preparation
 from eigenfaces.data.clipreader import ClipReader
 from eigenfaces.data.cutting import Cutter
-from eigenfaces.data.faces.locating import HasLandmarks
 from eigenfaces.data.findings import Findings
 from eigenfaces.data.formats.spool import BLOCK_BYTES, Spool
-from eigenfaces.data.geometry import commonest
-from eigenfaces.data.imageset import Columns, ImageSet, Skipped, columns_of, joined_columns
+from eigenfaces.data.imageset import (
+    Columns,
+    ImageSet,
+    ImagesOnDisk,
+    Skipped,
+    columns_of,
+    joined_columns,
+)
 from eigenfaces.data.inmemory import HeldReader, Loadable, wrapped
-from eigenfaces.data.labels.paths import matches
-from eigenfaces.data.naming import label_text
-from eigenfaces.data.ondisk import ImagesOnDisk
 from eigenfaces.data.opening import Reader, open_reader
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.data.readers import ArrayReader, FileReader
 from eigenfaces.errors import EigenfacesError, warn
+from eigenfaces.framing.locators import HasLandmarks
+from eigenfaces.imaging.geometry import commonest
+from eigenfaces.support import limits
 from eigenfaces.support.arrays import Array, DiskMatrix, spans
 from eigenfaces.support.files import PathLike
 from eigenfaces.support.progress import Progress, silent
+from eigenfaces.text.labels import label_text
+from eigenfaces.text.names import matches
 
 HELD_BYTES = 100_000_000
 _MOST_PER_BATCH = 4096

@@ -7,7 +7,6 @@ import numpy as np
 
 from eigenfaces.data.aligning import self_aligned
 from eigenfaces.data.fingerprints import identical_groups
-from eigenfaces.data.geometry import Size, size_text
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.labels.paths import warn_of_guessed_labels
@@ -15,6 +14,7 @@ from eigenfaces.data.options import LoadOptions, with_shape
 from eigenfaces.data.source import open_source
 from eigenfaces.discovery.misfiled import MOST_IMAGES, Misfiled, find_misfiled
 from eigenfaces.errors import counted, some_of
+from eigenfaces.imaging.geometry import Size, size_text
 from eigenfaces.support.arrays import spans
 from eigenfaces.support.display import html_table
 from eigenfaces.support.progress import Progress, silent

@@ -11,7 +11,6 @@ from eigenfaces.data.imageset import NO_FACE, ImageSet
 from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.labels.classes import members_of
 from eigenfaces.data.labels.paths import ALONE
-from eigenfaces.data.limits import require_memory
 from eigenfaces.data.loading import load_with
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.discovery.likeness import BYTES_PER_FACE, likeness_vectors
@@ -19,6 +18,7 @@ from eigenfaces.errors import EigenfacesError, NoVariationError, counted, some_o
 from eigenfaces.recognition.selection import Selection
 from eigenfaces.support.arrays import Indices
 from eigenfaces.support.display import html_table
+from eigenfaces.support.limits import require_memory
 from eigenfaces.support.progress import Progress, silent
 
 

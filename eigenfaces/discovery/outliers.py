@@ -17,13 +17,13 @@ from eigenfaces.data.others import options_for_others
 from eigenfaces.data.placing import placing_files, without_placing
 from eigenfaces.discovery.tone import in_tone, usual_tone
 from eigenfaces.errors import EigenfacesError, counted, warn
+from eigenfaces.imaging.filters import pooling, separable
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.recognition.tradeoff import limit_at, share_to_accept
 from eigenfaces.support.arrays import Array, Indices, Matrix, Vector, spans
 from eigenfaces.support.display import html_table
 from eigenfaces.support.files import PathLike, write_records
-from eigenfaces.support.filters import pooling, separable
 from eigenfaces.support.progress import Progress, silent
 
 COMPONENTS = 50

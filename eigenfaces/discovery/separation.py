@@ -7,14 +7,14 @@ import numpy as np
 
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.inmemory import Loadable
-from eigenfaces.data.limits import require_memory
 from eigenfaces.data.loading import load_timed
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import NoVariationError, counted
+from eigenfaces.imaging.filters import blurred
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.robust import robust_pca
 from eigenfaces.support.arrays import Array, Matrix
-from eigenfaces.support.filters import blurred
+from eigenfaces.support.limits import require_memory
 from eigenfaces.support.progress import Progress, silent
 
 _WORKING_BYTES_PER_VALUE = 64

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces.data.faces.placement import Placement, cut_out
 from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.levels import ValueRange
-from eigenfaces.data.resampling import resized
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.framing.placement import Placement, cut_out
+from eigenfaces.imaging.filters import blurred
+from eigenfaces.imaging.levels import ValueRange
+from eigenfaces.imaging.resampling import resized
 from eigenfaces.support.arrays import Array
-from eigenfaces.support.filters import blurred
 
 Random = np.random.Generator
 

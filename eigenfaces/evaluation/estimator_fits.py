@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from eigenfaces.data.labels.classes import classes_of
-from eigenfaces.data.naming import label_text, typed_labels
 from eigenfaces.evaluation.estimators import UserEstimator, blamed, classifies, parts_of
 from eigenfaces.evaluation.modules import put_first
 from eigenfaces.evaluation.scoring import Fitted
@@ -15,6 +14,7 @@ from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.recognition.selection import Selection
 from eigenfaces.support.arrays import Array, Matrix
+from eigenfaces.text.labels import label_text, typed_labels
 
 
 def _rows(images: Selection) -> Matrix:

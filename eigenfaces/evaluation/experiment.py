@@ -10,7 +10,6 @@ import numpy as np
 
 from eigenfaces.data.aligning import aligned_by_part, as_first_placed, warn_if_aligned_beforehand
 from eigenfaces.data.alignment import Alignment
-from eigenfaces.data.geometry import Size
 from eigenfaces.data.imageset import ImageSet, joined, require_strangers
 from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.labels.paths import warn_of_doubtful_labels
@@ -28,6 +27,7 @@ from eigenfaces.evaluation.protocols import DEFAULT_PROTOCOL, REPEATS, Split
 from eigenfaces.evaluation.record import checksum, checksums_of, record_of_run
 from eigenfaces.evaluation.results import STRANGER, Result, Trials
 from eigenfaces.evaluation.scoring import Fitted
+from eigenfaces.imaging.geometry import Size
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.recognition import orientation
 from eigenfaces.recognition.recipe import Recipe

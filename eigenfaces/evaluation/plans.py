@@ -8,11 +8,11 @@ import numpy as np
 
 from eigenfaces.data.imageset import NO_FACE, ImageSet
 from eigenfaces.data.labels.classes import classes_of, natural_key
-from eigenfaces.data.labels.lookup import NameLookup
-from eigenfaces.data.text.delimited import read_rows
 from eigenfaces.errors import EigenfacesError, some_of, warn
 from eigenfaces.evaluation.protocols import Split, each_protocol, splits
 from eigenfaces.support.files import PathLike, write_csv
+from eigenfaces.text.delimited import read_rows
+from eigenfaces.text.names import NameLookup
 
 STRANGER_LABEL = "(stranger)"
 TEST_SET = "test set"

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenfaces.data.labels.classes import classes_of, rank_in_class
-from eigenfaces.data.labels.paths import matches
 from eigenfaces.errors import EigenfacesError, some_of, warn
 from eigenfaces.support.arrays import Array, Indices
+from eigenfaces.text.names import matches
 
 DEFAULT_PROTOCOL = "kfold:5"
 REPEATS = 10

@@ -5,7 +5,6 @@ import math
 import numpy as np
 from matplotlib.figure import Figure
 
-from eigenfaces.data.levels import to_8_bit
 from eigenfaces.discovery.groups import Groups, folders_of, tally
 from eigenfaces.discovery.outliers import Outliers
 from eigenfaces.discovery.separation import Separation
@@ -13,6 +12,7 @@ from eigenfaces.errors import EigenfacesError
 from eigenfaces.gallery.mosaic import coloured, mosaic
 from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import SEQUENTIAL
+from eigenfaces.imaging.levels import to_8_bit
 from eigenfaces.support.arrays import Array, Indices, spans
 
 _ROW = 8

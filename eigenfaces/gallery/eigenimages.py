@@ -7,16 +7,16 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from eigenfaces.appearance.space import Appearance
+from eigenfaces.data.imageset import place_of
 from eigenfaces.data.inmemory import Loadable
-from eigenfaces.data.levels import to_8_bit
 from eigenfaces.data.loading import load_with
-from eigenfaces.data.picking import place_of
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.gallery.mosaic import is_grey_map, mosaic, signed, tiles_that_fit
 from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.shapes import shape_arrows
 from eigenfaces.gallery.style import DIVERGING
+from eigenfaces.imaging.levels import to_8_bit
 from eigenfaces.model.model import Model, codec_of
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.support.arrays import Array, Matrix

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.data.faces.eyes import write_eyes
-from eigenfaces.data.faces.placement import Placement
 from eigenfaces.data.imageset import NO_FACE, ImageSet
-from eigenfaces.data.levels import to_8_bit
 from eigenfaces.discovery.separation import Separation, moving_pixels
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.framing.eyes import write_eyes
+from eigenfaces.framing.placement import Placement
 from eigenfaces.gallery.discovery import plot_separation
 from eigenfaces.gallery.imagefiles import ImageWriter, write_clip
 from eigenfaces.gallery.mosaic import mosaic
 from eigenfaces.gallery.settings import own_settings
 from eigenfaces.gallery.style import save_figure
+from eigenfaces.imaging.levels import to_8_bit
 from eigenfaces.model.model import Model
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.files import PathLike, write_records

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from eigenfaces.data.faces.placement import cut_out
 from eigenfaces.data.formats.containers import CONTACT_SHEET
 from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.naming import IMAGE_SUFFIX
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.readers import ArrayReader
 from eigenfaces.data.source import open_listing
 from eigenfaces.discovery.groups import Groups
+from eigenfaces.framing.placement import cut_out
 from eigenfaces.gallery.discovery import contact_sheet_count, plot_groups
 from eigenfaces.gallery.imagefiles import ImageWriter, photo_of, photos_in
 from eigenfaces.gallery.style import save_figure
@@ -23,6 +22,7 @@ from eigenfaces.output.leftovers import GROUPED_PHOTOS, in_group_folders
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.files import PathLike, write_csv
 from eigenfaces.support.processes import run_side_by_side
+from eigenfaces.text.names import IMAGE_SUFFIX
 
 # Times the face's side. The face detector can find a face again in that much of its photo.
 _PORTRAIT_WIDENING = 2

@@ -12,13 +12,12 @@ from PIL import Image
 from eigenfaces.data.clipreader import ClipReader
 from eigenfaces.data.formats.decode import quiet_pillow
 from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.levels import EIGHT_BIT, to_8_bit
-from eigenfaces.data.options import LoadOptions
+from eigenfaces.data.options import LoadOptions, Transforms
 from eigenfaces.data.readers import ArrayReader, FileReader
 from eigenfaces.data.source import open_listing
-from eigenfaces.data.transforms import Transforms
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.gallery.nametags import annotated
+from eigenfaces.imaging.levels import EIGHT_BIT, to_8_bit
 from eigenfaces.output.names import UniqueNames
 from eigenfaces.recognition.identification import Identification
 from eigenfaces.support.arrays import Array

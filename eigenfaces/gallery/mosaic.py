@@ -13,11 +13,11 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.text import Text
 
-from eigenfaces.data.levels import to_8_bit
-from eigenfaces.data.resampling import grey
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.gallery.settings import PRINT
 from eigenfaces.gallery.style import DIVERGING, INK, Picture, fitting, literal
+from eigenfaces.imaging.levels import to_8_bit
+from eigenfaces.imaging.resampling import grey
 from eigenfaces.support.arrays import Array
 
 _GAP, _LINE, _TITLE, _MARGIN, _SCALE = 0.06, 0.15, 0.45, 0.12, 0.6

@@ -4,12 +4,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from eigenfaces.data.labels.paths import stem_of
 from eigenfaces.evaluation.pairs.results import PairExperiment, PairResult
 from eigenfaces.gallery.mosaic import mosaic, tiles_that_fit
 from eigenfaces.gallery.series import looks
 from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import FAINT, add_legend, literal, new_chart
+from eigenfaces.text.names import stem_of
 
 _ROW = 8
 

@@ -7,12 +7,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from eigenfaces.data.geometry import within
-from eigenfaces.data.resampling import resized
 from eigenfaces.gallery.imagefiles import ImageWriter
 from eigenfaces.gallery.mosaic import mosaic
 from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import save_figure
+from eigenfaces.imaging.geometry import within
+from eigenfaces.imaging.resampling import resized
 from eigenfaces.stimuli.result import Stimuli
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.files import PathLike, replacing, write_records

@@ -9,9 +9,7 @@ from matplotlib.figure import Figure
 
 from eigenfaces.data.imageset import ImageSet, joined
 from eigenfaces.data.inmemory import Loadable
-from eigenfaces.data.levels import to_8_bit
 from eigenfaces.data.loading import Batches
-from eigenfaces.data.resampling import grey
 from eigenfaces.errors import require_choice
 from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.evaluation.export.sweeps import swept
@@ -25,6 +23,8 @@ from eigenfaces.gallery.mosaic import signed
 from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import DIVERGING, FORMATS, save_figure
 from eigenfaces.gallery.tables import columns, rows
+from eigenfaces.imaging.levels import to_8_bit
+from eigenfaces.imaging.resampling import grey
 from eigenfaces.model.model import Model
 from eigenfaces.output.names import UniqueNames
 from eigenfaces.reconstruction.export import write_quality_tables

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eigenfaces.data.builtin import BUILT_IN
 from eigenfaces.data.findings import Findings
 from eigenfaces.data.fingerprints import Seen, fingerprints
 from eigenfaces.data.inmemory import Loadable
@@ -23,6 +22,7 @@ from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.placing import placing_files
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.data.source import HELD_BYTES, Source, open_source
+from eigenfaces.data.sources.builtin import BUILT_IN
 from eigenfaces.errors import EigenfacesError, EigenfacesWarning, some_of, warn
 from eigenfaces.model.connection import connected
 from eigenfaces.support.arrays import Array, DiskMatrix, even_spans

@@ -5,12 +5,12 @@ from dataclasses import replace
 from numbers import Integral
 
 from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.labels.lookup import NameLookup
-from eigenfaces.data.labels.paths import are_from_file_names, stem_of
-from eigenfaces.data.naming import VIDEO_SUFFIXES, label_text, warn_of_look_alikes
+from eigenfaces.data.labels.paths import are_from_file_names
 from eigenfaces.errors import EigenfacesError, some_of, warn
 from eigenfaces.model.repeats import without_repeats
 from eigenfaces.recognition.recognizer import Recognizer
+from eigenfaces.text.labels import label_text, warn_of_look_alikes
+from eigenfaces.text.names import VIDEO_SUFFIXES, NameLookup, stem_of
 
 _FRAME_NAME = re.compile(rf"\.({VIDEO_SUFFIXES}|gif|webp|png|avif)#\d+(#face\d+)?$", re.I)
 

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from eigenfaces.data.formats import rawarrays
-from eigenfaces.data.packing import READ_ERRORS
 from eigenfaces.errors import EigenfacesError, MissingPackageError
 from eigenfaces.model.imageparts import FINGERPRINTS, image_model_of, image_parts
 from eigenfaces.model.model import Model
@@ -22,6 +21,7 @@ from eigenfaces.model.parts import (
 )
 from eigenfaces.recognition.recipe import METHODS, SETTINGS
 from eigenfaces.support.arrays import Array
+from eigenfaces.support.compression import READ_ERRORS
 from eigenfaces.support.files import PathLike, locked, partial_of, replacing
 from eigenfaces.tables.analysis import TableAnalysis
 from eigenfaces.tables.model import TableModel

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.data.faces.align import WEIGHTS_SHAPE, Aligner
 from eigenfaces.data.fingerprints import Seen
-from eigenfaces.data.geometry import parse_box, parse_margin
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.placing import PLACINGS
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.framing.alignment import WEIGHTS_SHAPE, Aligner
+from eigenfaces.imaging.geometry import parse_box, parse_margin
 from eigenfaces.model.model import Model
 from eigenfaces.model.parts import (
     FORMAT,

@@ -13,13 +13,12 @@ from eigenfaces.data.fingerprints import Seen
 from eigenfaces.data.imageset import NO_FACE, ImageSet
 from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.labels.classes import class_sizes
-from eigenfaces.data.levels import to_8_bit
 from eigenfaces.data.loading import Batches, load_with
-from eigenfaces.data.naming import Labels, label_text, typed_labels
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.data.source import open_source
 from eigenfaces.errors import EigenfacesError, counted, some_of, warn
+from eigenfaces.imaging.levels import to_8_bit
 from eigenfaces.model.enrolment import enrolled, new_labels, references_to_forget
 from eigenfaces.pca.checks import as_numbers, require_finite
 from eigenfaces.pca.subspace import Subspace
@@ -51,6 +50,7 @@ from eigenfaces.support.arrays import Array, Matrix
 from eigenfaces.support.display import html_pictures
 from eigenfaces.support.progress import Progress, silent
 from eigenfaces.tables.telling import is_table
+from eigenfaces.text.labels import Labels, label_text, typed_labels
 
 _REJECTS_NOBODY = (
     "This model names the nearest class and rejects nobody. "

@@ -11,17 +11,16 @@ import numpy as np
 
 from eigenfaces.data.aligning import self_aligned
 from eigenfaces.data.fingerprints import Seen, fingerprints, photo_fingerprints
-from eigenfaces.data.geometry import Size
-from eigenfaces.data.imageset import ImageSet
+from eigenfaces.data.imageset import ImageSet, ImagesOnDisk
 from eigenfaces.data.inmemory import Loadable, wrapped
 from eigenfaces.data.labels.paths import warn_of_doubtful_labels
 from eigenfaces.data.loading import load_unaligned
-from eigenfaces.data.ondisk import ImagesOnDisk
 from eigenfaces.data.options import LoadOptions, with_shape
 from eigenfaces.data.others import options_for_others
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.data.source import open_source
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.imaging.geometry import Size
 from eigenfaces.model.model import Model
 from eigenfaces.model.warping import MOST_WARPED, fit_warped, require_fit_for_warp
 from eigenfaces.pca.fit import fit_pca

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from eigenfaces.data.formats.containers import Member, folder_members
 from eigenfaces.data.formats.decode import image_kind
-from eigenfaces.data.labels.paths import matches
-from eigenfaces.data.naming import IMAGE_SUFFIX, label_files_beside
+from eigenfaces.data.formats.rawarrays import label_files_beside
+from eigenfaces.text.names import IMAGE_SUFFIX, matches
 
 _Identity = tuple[int, int]
 

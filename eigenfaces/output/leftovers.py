@@ -6,11 +6,11 @@ Version 0.1 kept no record. Its files are told by their names alone, so they are
 from collections.abc import Iterator
 from pathlib import Path
 
-from eigenfaces.data.text.delimited import read_rows
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.output.destination import Leftovers
 from eigenfaces.output.names import UniqueNames
 from eigenfaces.support.files import file_stem
+from eigenfaces.text.delimited import read_rows
 
 GROUPED_PHOTOS = ("group-[0-9]*/[!.]*", "alone/[!.]*")
 _FIGURE_FORMATS = ("png", "svg", "pdf")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from eigenfaces.data.naming import IMAGE_SUFFIX
 from eigenfaces.support.files import file_stem
+from eigenfaces.text.names import IMAGE_SUFFIX
 
 
 class UniqueNames:

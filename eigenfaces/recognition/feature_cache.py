@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.ondisk import ImagesOnDisk
+from eigenfaces.data.imageset import ImageSet, ImagesOnDisk
 from eigenfaces.recognition.descriptors.descriptor import Descriptor, Vocabulary
 from eigenfaces.support.arrays import Array, Indices, spans
 from eigenfaces.support.parallel import map_threads

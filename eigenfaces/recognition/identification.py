@@ -5,9 +5,9 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from eigenfaces.data.geometry import Box
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.errors import counted
+from eigenfaces.imaging.geometry import Box
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.recognition.appearances import Visit, visits
 from eigenfaces.recognition.recognizer import Recognizer

@@ -11,7 +11,6 @@ from eigenfaces.data.fingerprints import photo_fingerprints
 from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.labels.classes import classes_of
 from eigenfaces.data.loading import load_with
-from eigenfaces.data.naming import label_text
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.errors import EigenfacesError, counted, some_of
 from eigenfaces.pca.subspace import Subspace
@@ -25,6 +24,7 @@ from eigenfaces.recognition.methods import keywords_of
 from eigenfaces.recognition.recipe import Recipe, as_recipe, descriptor_of, values_of
 from eigenfaces.recognition.selection import Selection
 from eigenfaces.support.arrays import Array, Indices, Matrix, read_only, spans, unit_rows
+from eigenfaces.text.labels import label_text
 
 _PAIRS_AT_ONCE = 256
 

@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from eigenfaces.data.imageset import ImageSet
+from eigenfaces.data.imageset import ImageSet, ImagesOnDisk
 from eigenfaces.data.labels.classes import classes_of
-from eigenfaces.data.ondisk import ImagesOnDisk
 from eigenfaces.recognition.descriptors.descriptor import Descriptor, Vocabulary
 from eigenfaces.recognition.feature_cache import IMAGES_PER_BATCH, FeatureCache
 from eigenfaces.support.arrays import Array, Indices, spans

@@ -3,9 +3,9 @@
 import numpy as np
 
 from eigenfaces.data.imageset import ImageSet
+from eigenfaces.imaging.filters import blurred
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.support.arrays import Array, Matrix
-from eigenfaces.support.filters import blurred
 from eigenfaces.support.parallel import map_threads
 
 _MOST_COMPONENTS = 100

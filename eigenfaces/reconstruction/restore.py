@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.labels.lookup import NameLookup
-from eigenfaces.data.naming import IMAGE_SUFFIX
 from eigenfaces.errors import EigenfacesError, some_of
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.support.arrays import Array, Matrix, flattened
 from eigenfaces.support.parallel import map_threads
+from eigenfaces.text.names import IMAGE_SUFFIX, NameLookup
 
 _RIDGES = np.logspace(-9, -1, 17)
 _TRIAL_FOLDS = 4

@@ -8,8 +8,8 @@ import numpy as np
 
 from eigenfaces.appearance.fields import Shape, flow_at, inverse_at, node_places, on_grid
 from eigenfaces.appearance.sampling import pixel_places, sampled
+from eigenfaces.imaging.filters import blurred
 from eigenfaces.support.arrays import Array
-from eigenfaces.support.filters import blurred
 
 # A part that keeps less of its area than this is about to fold.
 _LEAST_AREA = 0.2

@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenfaces.appearance.learning import learn_appearance
-from eigenfaces.data.geometry import within
 from eigenfaces.data.loading import load_with
 from eigenfaces.data.preparation import LONGEST_WORKING_SIDE
 from eigenfaces.errors import EigenfacesError, counted
+from eigenfaces.imaging.filters import blurred
+from eigenfaces.imaging.geometry import within
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.stimuli.bending import Outline, moved, moved_quickly
 from eigenfaces.stimuli.matched import Face, MatchedFaces
 from eigenfaces.support.arrays import Array
-from eigenfaces.support.filters import blurred
 from eigenfaces.support.processes import map_on_cores
 from eigenfaces.support.progress import Progress
 

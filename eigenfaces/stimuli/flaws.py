@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from eigenfaces.appearance.fields import Shape
-from eigenfaces.data.faces.placement import Placement
-from eigenfaces.data.geometry import widening
 from eigenfaces.errors import some_of, warn
+from eigenfaces.framing.placement import Placement
+from eigenfaces.imaging.filters import blurred
+from eigenfaces.imaging.geometry import widening
 from eigenfaces.stimuli.bending import areas
 from eigenfaces.stimuli.matched import MatchedFaces
 from eigenfaces.support.arrays import Array, Vector, flattened, unit_rows
-from eigenfaces.support.filters import blurred
 
 # The shares of its area that may fold: in a finished picture, and in the match of a photo, of
 # which a picture takes only a part.

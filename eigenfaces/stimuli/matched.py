@@ -11,21 +11,20 @@ from eigenfaces.appearance.correspondence import FINE
 from eigenfaces.appearance.fields import Shape
 from eigenfaces.appearance.matching import match
 from eigenfaces.appearance.sampling import planes_of
-from eigenfaces.data.geometry import widening, within
-from eigenfaces.data.imageset import ImageSet
+from eigenfaces.data.imageset import ImageSet, place_of
 from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.loading import load_with
-from eigenfaces.data.naming import label_text
 from eigenfaces.data.options import LoadOptions
-from eigenfaces.data.picking import place_of
-from eigenfaces.data.resampling import resized
 from eigenfaces.errors import EigenfacesError, MissingPackageError
+from eigenfaces.imaging.geometry import widening, within
+from eigenfaces.imaging.resampling import resized
 from eigenfaces.stimuli.bending import Outline, moved_quickly, unfolded
 from eigenfaces.support.arrays import Array, Vector, even_spans
 from eigenfaces.support.opencv import opencv
 from eigenfaces.support.parallel import map_threads, thread_count
 from eigenfaces.support.processes import map_on_cores
 from eigenfaces.support.progress import Progress
+from eigenfaces.text.labels import label_text
 
 _MOST_WORKING_SIDE = 256
 _SMALL_SIDE = 128

@@ -8,10 +8,10 @@ import numpy as np
 
 from eigenfaces.appearance.sampling import picture_of
 from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.levels import to_8_bit
-from eigenfaces.data.limits import require_memory
 from eigenfaces.errors import some_of
+from eigenfaces.imaging.levels import to_8_bit
 from eigenfaces.support.arrays import Array
+from eigenfaces.support.limits import require_memory
 from eigenfaces.support.progress import Progress
 
 Record = Mapping[str, Any]

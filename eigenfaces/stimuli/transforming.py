@@ -12,8 +12,6 @@ from eigenfaces.appearance.fields import Shape
 from eigenfaces.appearance.learning import LEAST_IMAGES
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.inmemory import Loadable
-from eigenfaces.data.labels.paths import matches
-from eigenfaces.data.naming import IMAGE_SUFFIX
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import EigenfacesError, require_choice
 from eigenfaces.pca.checks import as_numbers
@@ -32,6 +30,7 @@ from eigenfaces.stimuli.result import Stimuli, collected, finished
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.processes import map_on_cores
 from eigenfaces.support.progress import Progress, silent
+from eigenfaces.text.names import IMAGE_SUFFIX, matches
 
 PARTS = ("shape", "texture", "both")
 _LARGEST_AMOUNT = 100

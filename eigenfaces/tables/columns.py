@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from eigenfaces.data.text.headings import name_columns
-from eigenfaces.data.text.numbers import DECIMAL_MARKS, is_missing, readings, without_unit
 from eigenfaces.errors import EigenfacesError, some_of, warn
 from eigenfaces.support.arrays import Matrix, Vector
 from eigenfaces.tables.grid import Grid, NumberColumn
 from eigenfaces.tables.workbook import StoredNumber
+from eigenfaces.text.headings import name_columns
+from eigenfaces.text.numbers import DECIMAL_MARKS, is_missing, readings, without_unit
 
 
 class Readings:

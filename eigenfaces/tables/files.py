@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from eigenfaces.data.text.delimited import Row, open_text, rows_in
-from eigenfaces.data.text.headings import is_total
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.support.arrays import Array
 from eigenfaces.tables.grid import Grid, NumberColumn, find_grid
 from eigenfaces.tables.workbook import read_workbook
+from eigenfaces.text.delimited import Row, open_text, rows_in
+from eigenfaces.text.headings import is_total
 
 # Of a long file, these first rows show the layout, and the last so many of them are surely data.
 _HEAD_ROWS, _SAMPLE_ROWS = 400, 100

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.data.naming import label_text
 from eigenfaces.errors import EigenfacesError, some_of
 from eigenfaces.support.arrays import Array
 from eigenfaces.tables.grid import Grid, NumberColumn
 from eigenfaces.tables.table import Table
 from eigenfaces.tables.workbook import StoredNumber
+from eigenfaces.text.labels import label_text
 
 _SOURCE = "the table"
 _GAPS = ("None", "nan", "<NA>", "NaT")

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.data.naming import composed
-from eigenfaces.data.text.delimited import Row, trimmed
-from eigenfaces.data.text.headings import is_total
-from eigenfaces.data.text.numbers import is_missing, is_number, readings, without_unit
 from eigenfaces.errors import EigenfacesError, some_of, warn
 from eigenfaces.support.arrays import Vector
 from eigenfaces.tables.levels import join_levels
+from eigenfaces.text.delimited import Row, trimmed
+from eigenfaces.text.headings import is_total
+from eigenfaces.text.names import composed
+from eigenfaces.text.numbers import is_missing, is_number, readings, without_unit
 
 _ROWS_TO_TELL = 200
 

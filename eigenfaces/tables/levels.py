@@ -10,7 +10,7 @@ from collections.abc import Collection, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from eigenfaces.data.text.numbers import is_missing, is_number, without_unit
+from eigenfaces.text.numbers import is_missing, is_number, without_unit
 
 _MOST_LEVELS = 5
 _YEAR = re.compile(r"(18|19|20|21)\d\d")

@@ -10,8 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.data.naming import composed, warn_of_look_alikes
-from eigenfaces.data.text.numbers import DECIMAL_MARKS
 from eigenfaces.errors import EigenfacesError, counted, require_choice, some_of, warn
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.support.arrays import Array
@@ -21,6 +19,9 @@ from eigenfaces.tables.frames import grid_in_memory
 from eigenfaces.tables.gaps import MISSING, Numbers, fitted_filler, learning_filler
 from eigenfaces.tables.grid import Grid
 from eigenfaces.tables.table import Table
+from eigenfaces.text.labels import warn_of_look_alikes
+from eigenfaces.text.names import composed
+from eigenfaces.text.numbers import DECIMAL_MARKS
 
 TableLike = Any
 """The path of a file, a DataFrame, a dictionary of columns, an (n, d) array or a `Table`."""

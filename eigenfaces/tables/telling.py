@@ -8,13 +8,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from eigenfaces.data.builtin import BUILT_IN
 from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.naming import IMAGE_SUFFIX
-from eigenfaces.data.text.delimited import read_rows
-from eigenfaces.data.text.numbers import is_number
+from eigenfaces.data.sources.builtin import BUILT_IN
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.tables.table import Table
+from eigenfaces.text.delimited import read_rows
+from eigenfaces.text.names import IMAGE_SUFFIX
+from eigenfaces.text.numbers import is_number
 
 _HOLDS_IMAGES = re.compile(r"(\.(zip|tar|tgz|npz|mat|h5|hdf5)|-ubyte)(\.gz)?$", re.I)
 # Fewer numbers in a row would be an image of under 5x5 pixels.

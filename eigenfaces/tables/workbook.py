@@ -5,9 +5,9 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from eigenfaces.data import limits
-from eigenfaces.data.text.delimited import Row, trimmed
 from eigenfaces.errors import EigenfacesError, some_of, warn
+from eigenfaces.support import limits
+from eigenfaces.text.delimited import Row, trimmed
 
 
 class StoredNumber(str):

@@ -8,7 +8,7 @@ import pytest
 import eigenfaces
 from eigenfaces import EigenfacesWarning, LoadOptions, load
 from eigenfaces.data import aligning
-from eigenfaces.data.faces.align import WEIGHTS_SHAPE, Aligner
+from eigenfaces.framing.alignment import WEIGHTS_SHAPE, Aligner
 
 PLACING = {"box": "2,2,16,20", "align": True}
 CHANGES = [{}, {"size": "8x10"}, {"size": "12x12"}, {"invert": True}, {"transpose": True}]

@@ -11,7 +11,7 @@ from PIL import Image
 from skimage import data
 from skimage.feature import Cascade
 
-from eigenfaces.data.faces.cascade import firing_windows, load_cascade
+from eigenfaces.framing.cascade import firing_windows, load_cascade
 
 XML = data.lbp_frontal_face_cascade_filename()
 # The (row, column) of each outer block, from the highest bit of a code to the lowest.

@@ -5,8 +5,8 @@ import pytest
 
 import eigenfaces
 from eigenfaces import EigenfacesError, EigenfacesWarning, LoadOptions, load
-from eigenfaces.data.faces.eyes import EyeTable, write_eyes
-from eigenfaces.data.faces.placement import Placement
+from eigenfaces.framing.eyes import EyeTable, write_eyes
+from eigenfaces.framing.placement import Placement
 from eigenfaces.gallery import write_crops
 
 PHOTO = (400, 500)

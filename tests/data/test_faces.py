@@ -96,8 +96,8 @@ def test_far_faces_are_found_beside_a_near_one(tmp_path, write_images):
 def test_long_names_on_faces_side_by_side_do_not_cover_each_other():
     from scipy.ndimage import label
 
-    from eigenfaces.data.geometry import Box
     from eigenfaces.gallery.nametags import annotated
+    from eigenfaces.imaging.geometry import Box
     from eigenfaces.recognition.identification import Candidate, Identification
 
     name = "Wolfeschlegelstein Hausenbergerdorff"

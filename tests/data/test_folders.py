@@ -9,8 +9,8 @@ from PIL import Image, ImageDraw
 
 import eigenfaces
 from eigenfaces import EigenfacesError, EigenfacesWarning, load
-from eigenfaces.data import limits
 from eigenfaces.data.source import open_source
+from eigenfaces.support import limits
 
 GREY = np.full((8, 6), 100, np.uint8)
 

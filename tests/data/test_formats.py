@@ -290,7 +290,7 @@ def sparse_npy(path, shape):
 def test_the_pixel_limit_holds_for_arrays(tmp_path, monkeypatch):
     with pytest.raises(EigenfacesError, match="limit of 150,000,000 pixels"):
         load(sparse_npy(tmp_path / "a.npy", (2, 12250, 12250)))
-    monkeypatch.setattr("eigenfaces.data.limits.IMAGE_PIXELS", 63)
+    monkeypatch.setattr("eigenfaces.support.limits.IMAGE_PIXELS", 63)
     savemat(tmp_path / "a.mat", {"x": X.T})
     for kind in ("hdf5", "one-hot", "mat 7.3", "fer", "arff", "parquet of files"):
         WRITERS[kind](tmp_path / kind)
@@ -300,7 +300,7 @@ def test_the_pixel_limit_holds_for_arrays(tmp_path, monkeypatch):
 
 
 def test_an_array_larger_than_memory_is_refused_unread(tmp_path, monkeypatch):
-    monkeypatch.setattr("eigenfaces.data.limits.available_bytes", lambda: 10**8)
+    monkeypatch.setattr("eigenfaces.support.limits.available_bytes", lambda: 10**8)
     monkeypatch.setattr("eigenfaces.data.readers.infer_range", pytest.fail)
     with pytest.raises(EigenfacesError, match=r"needs 784 MB of memory.*stream"):
         eigenfaces.inspect(sparse_npy(tmp_path / "a.npy", (10**6, 784)))

@@ -7,7 +7,7 @@ import pytest
 
 import eigenfaces
 from eigenfaces import LoadOptions, load
-from eigenfaces.data.transforms import TRANSFORMS
+from eigenfaces.data.options import TRANSFORMS
 
 # For each option: a value, and what it does to (n, h, w) uint8 images.
 EXPECTED = {

@@ -5,8 +5,8 @@ from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA
 
 from eigenfaces import EigenfacesError, EigenfacesWarning, ImageSet, Recipe, evaluate, train
+from eigenfaces.imaging.filters import blurred
 from eigenfaces.recognition.recipe import METHODS
-from eigenfaces.support.filters import blurred
 
 pytestmark = pytest.mark.filterwarnings("ignore:every image has the label")
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from eigenfaces import EigenfacesError, EigenfacesWarning, analyze_table, load_table
-from eigenfaces.data.text.numbers import parse_number, readings
+from eigenfaces.text.numbers import parse_number, readings
 
 pytestmark = pytest.mark.filterwarnings("ignore::eigenfaces.EigenfacesWarning")
 ROWS = 2600

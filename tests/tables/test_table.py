@@ -7,7 +7,7 @@ from openpyxl import Workbook
 from sklearn.datasets import load_iris
 
 from eigenfaces import EigenfacesError, EigenfacesWarning, Table, analyze_table, load_table
-from eigenfaces.data.text.numbers import parse_number
+from eigenfaces.text.numbers import parse_number
 
 FOOD = "who,Taco,Burger,Pizza,Tart\nA,10,1,2,7\nB,7,2,1,10\nC,2,9,7,3\nD,3,6,10,2\n"
 PRICES = [[1234.5, -2.25], [10, 0.5], [3, 7]]

@@ -8,11 +8,11 @@ import numpy as np
 from eigenfaces.data.formats.arfftext import Attribute, Row, parsed
 from eigenfaces.data.formats.layout import Stack, require_shape, shape_of_row, stack_of_rows
 from eigenfaces.data.formats.request import Request
-from eigenfaces.data.levels import compact
-from eigenfaces.data.naming import label_text, written_label
-from eigenfaces.data.text.delimited import open_text
-from eigenfaces.data.text.headings import label_column, name_columns
 from eigenfaces.errors import EigenfacesError, warn
+from eigenfaces.imaging.levels import compact
+from eigenfaces.text.delimited import open_text
+from eigenfaces.text.headings import label_column, name_columns
+from eigenfaces.text.labels import label_text, written_label
 
 _RELATION = re.compile(rb"(?i)(^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?|[\r\n])[ \t]*@relation\s")
 _ID_SUFFIX = re.compile(r"[ _-]id$", re.I)

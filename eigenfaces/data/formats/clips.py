@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from eigenfaces.data.geometry import Size
+from eigenfaces.imaging.geometry import Size
 
 Frames = Generator[Callable[[], Image.Image], None, None]
 """For each frame in turn, a function that gives it in RGB. It serves until the next is taken."""

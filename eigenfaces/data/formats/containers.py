@@ -11,12 +11,12 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from eigenfaces.data import limits
 from eigenfaces.data.formats.decode import LFS_START, image_kind
 from eigenfaces.data.formats.request import Request
-from eigenfaces.data.naming import IMAGE_SUFFIX, composed
-from eigenfaces.data.text.encoding import encoding_of
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.support import limits
+from eigenfaces.text.encoding import encoding_of
+from eigenfaces.text.names import IMAGE_SUFFIX, composed
 
 CONTACT_SHEET = "contact-sheet"
 _CLUTTER_NAME = re.compile(rf"(\.bad|{CONTACT_SHEET}(-[0-9]+)?\.png)$", re.I)

@@ -10,7 +10,6 @@ from typing import IO, Any
 import numpy as np
 from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
 
-from eigenfaces.data import limits
 from eigenfaces.data.formats import tiff, tiffcolors
 from eigenfaces.data.formats.pictures import (
     SIDEWAYS,
@@ -21,8 +20,9 @@ from eigenfaces.data.formats.pictures import (
     usual_range,
 )
 from eigenfaces.data.formats.tiffpages import NO_PICTURE
-from eigenfaces.data.geometry import Size, size_text
 from eigenfaces.errors import EigenfacesWarning
+from eigenfaces.imaging.geometry import Size, size_text
+from eigenfaces.support import limits
 from eigenfaces.support.arrays import Array
 
 NOT_AN_IMAGE = "not an image in a known format"

@@ -20,8 +20,8 @@ from eigenfaces.data.formats.variables import (
     wants_labels,
     warn_of_unread_labels,
 )
-from eigenfaces.data.naming import label_vector
 from eigenfaces.support.arrays import spans
+from eigenfaces.text.labels import label_vector
 
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from eigenfaces.data import limits
 from eigenfaces.data.formats.hdf5links import OutOfReach, require_inside, virtual_sources
 from eigenfaces.errors import EigenfacesError, warn
+from eigenfaces.support import limits
 
 
 def checked(path: Path, key: str, dataset: Any) -> Any:

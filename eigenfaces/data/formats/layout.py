@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigenfaces.data import limits
-from eigenfaces.data.geometry import Size, size_text
-from eigenfaces.data.levels import ValueRange
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.imaging.geometry import Size, size_text
+from eigenfaces.imaging.levels import ValueRange
+from eigenfaces.support import limits
 from eigenfaces.support.arrays import Array, DiskMatrix
 
 Shape = tuple[int, ...]

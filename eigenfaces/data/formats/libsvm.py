@@ -6,12 +6,12 @@ import re
 from eigenfaces.data.formats.layout import Stack, require_shape, shape_of_row, stack_of_rows
 from eigenfaces.data.formats.request import Request
 from eigenfaces.data.formats.spool import BLOCK_BYTES
-from eigenfaces.data.geometry import Size
-from eigenfaces.data.levels import compact
-from eigenfaces.data.naming import label_vector
-from eigenfaces.data.packing import open_unpacked
 from eigenfaces.errors import EigenfacesError, warn
+from eigenfaces.imaging.geometry import Size
+from eigenfaces.imaging.levels import compact
 from eigenfaces.support.arrays import spans
+from eigenfaces.support.compression import open_unpacked
+from eigenfaces.text.labels import label_vector
 
 _ROW = re.compile(rb"(?m)^[-+.\deE]+([ \t]+qid:\d+)?([ \t]+\d+:[-+.\deE]+){2}")
 # scikit-learn writes this line when it is given a comment.

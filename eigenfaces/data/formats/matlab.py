@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from eigenfaces.data import limits
 from eigenfaces.data.formats.damage import damage_reported
 from eigenfaces.data.formats.hdf5 import is_hdf5
 from eigenfaces.data.formats.layout import (
@@ -30,11 +29,12 @@ from eigenfaces.data.formats.variables import (
     warn_of_image_choice,
     warn_of_unread_labels,
 )
-from eigenfaces.data.geometry import Size
-from eigenfaces.data.levels import compact
-from eigenfaces.data.naming import label_vector
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.imaging.geometry import Size
+from eigenfaces.imaging.levels import compact
+from eigenfaces.support import limits
 from eigenfaces.support.arrays import Array, flattened, spans
+from eigenfaces.text.labels import label_vector
 
 
 def is_mat(request: Request) -> bool:

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.data import limits
 from eigenfaces.data.formats.layout import Shape
 from eigenfaces.data.formats.matlabvariables import OBJECT, STRUCT_ARRAY, Variables, dense
-from eigenfaces.data.naming import label_text
+from eigenfaces.support import limits
+from eigenfaces.text.labels import label_text
 
 _TRIAL_LOAD = "import io, sys, scipy.io; scipy.io.loadmat(io.BytesIO(sys.stdin.buffer.read()))"
 _NUMBER_CLASSES = ("double", "single", "logical", "int", "uint", "sparse")

@@ -4,13 +4,13 @@ import math
 from pathlib import Path
 from typing import Any
 
-from eigenfaces.data import limits
 from eigenfaces.data.formats.hdf5links import contents_of
 from eigenfaces.data.formats.hdf5storage import checked
 from eigenfaces.data.formats.layout import Shape
 from eigenfaces.data.formats.matlabvariables import OBJECT, STRUCT_ARRAY, Variables, dense
-from eigenfaces.data.naming import label_text, label_vector
+from eigenfaces.support import limits
 from eigenfaces.support.arrays import Array
+from eigenfaces.text.labels import label_text, label_vector
 
 # What cells and objects hold lies in these groups.
 _INTERNAL = ("#refs#", "#subsystem#")

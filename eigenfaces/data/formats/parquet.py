@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.data import limits
 from eigenfaces.data.formats.containers import Listing, Member
 from eigenfaces.data.formats.damage import damage_reported
 from eigenfaces.data.formats.layout import Stack, stack_of
@@ -17,10 +16,11 @@ from eigenfaces.data.formats.parquetimages import FEWEST_PIXELS, first_cell, ima
 from eigenfaces.data.formats.parquetlabels import label_ranks, row_labels
 from eigenfaces.data.formats.request import Request
 from eigenfaces.data.formats.variables import wants_labels
-from eigenfaces.data.levels import compact
-from eigenfaces.data.text.headings import name_columns
 from eigenfaces.errors import EigenfacesError, some_of, warn
+from eigenfaces.imaging.levels import compact
+from eigenfaces.support import limits
 from eigenfaces.support.arrays import Array, flattened
+from eigenfaces.text.headings import name_columns
 
 
 def is_parquet(request: Request) -> bool:

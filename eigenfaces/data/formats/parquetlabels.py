@@ -9,9 +9,10 @@ import numpy as np
 from eigenfaces.data.formats.parquetimages import first_cell
 from eigenfaces.data.formats.request import Request
 from eigenfaces.data.formats.variables import LabelRank, label_rank, warn_of_label_choice
-from eigenfaces.data.naming import composed, label_text, label_vector
-from eigenfaces.data.text.headings import label_column
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.text.headings import label_column
+from eigenfaces.text.labels import label_text, label_vector
+from eigenfaces.text.names import composed
 
 # How Hugging Face marks a row without a label, as it does all those of many test sets.
 _NO_LABEL = -1

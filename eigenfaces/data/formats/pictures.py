@@ -3,8 +3,8 @@
 import numpy as np
 from PIL import Image
 
-from eigenfaces.data.levels import EIGHT_BIT, ValueRange, rescaled
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.imaging.levels import EIGHT_BIT, ValueRange, rescaled
 from eigenfaces.support.arrays import Array
 
 SIDEWAYS = (5, 6, 7, 8)

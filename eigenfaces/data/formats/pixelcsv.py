@@ -12,14 +12,15 @@ import numpy as np
 
 from eigenfaces.data.formats.layout import Stack, require_shape, shape_of_row, stack_of_rows
 from eigenfaces.data.formats.request import Request
-from eigenfaces.data.levels import compact
-from eigenfaces.data.naming import IMAGE_SUFFIX, composed, written_label
-from eigenfaces.data.text.delimited import Row, read_rows
-from eigenfaces.data.text.encoding import encoding_of
-from eigenfaces.data.text.headings import is_total, label_column, name_columns
-from eigenfaces.data.text.numbers import is_missing, plain_number
 from eigenfaces.errors import EigenfacesError, counted, warn
+from eigenfaces.imaging.levels import compact
 from eigenfaces.support.arrays import Array
+from eigenfaces.text.delimited import Row, read_rows
+from eigenfaces.text.encoding import encoding_of
+from eigenfaces.text.headings import is_total, label_column, name_columns
+from eigenfaces.text.labels import written_label
+from eigenfaces.text.names import IMAGE_SUFFIX, composed
+from eigenfaces.text.numbers import is_missing, plain_number
 
 _BLOCK_CELLS = 200_000
 _ROWS_TO_TELL_LABELS = 20_000

@@ -13,7 +13,6 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from eigenfaces.data import limits
 from eigenfaces.data.formats.layout import (
     Shape,
     Stack,
@@ -23,10 +22,11 @@ from eigenfaces.data.formats.layout import (
 from eigenfaces.data.formats.request import Request
 from eigenfaces.data.formats.spool import BLOCK_BYTES
 from eigenfaces.data.formats.variables import image_variable, label_variable, wants_labels
-from eigenfaces.data.naming import label_files_beside, label_vector
-from eigenfaces.data.packing import most_unpacked, open_unpacked
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.support import limits
 from eigenfaces.support.arrays import Array, DiskMatrix, spans
+from eigenfaces.support.compression import most_unpacked, open_unpacked
+from eigenfaces.text.labels import label_vector
 
 NPY_START = b"\x93NUMPY"
 IDX_START = re.compile(rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x04]")
@@ -188,3 +188,11 @@ def read_npz(request: Request) -> Stack:
         with archive.open(f"{chosen}.npy") as file:
             header = member_header(archive, file, f"{chosen}.npy", path)
             return _read_stack(file, f"{chosen} in {path}", header, request, labels)
+
+
+def label_files_beside(images: Path) -> list[Path]:
+    """Where the labels of an IDX or NPY file may lie, named as MNIST's are."""
+    if "images" not in images.name:
+        return []
+    name = re.sub(r"idx\d", "idx1", images.name.replace("images", "labels")).removesuffix(".gz")
+    return [images.with_name(name), images.with_name(f"{name}.gz")]

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from eigenfaces.data import limits
 from eigenfaces.data.formats.spool import Spool
-from eigenfaces.data.geometry import Size, parse_size
 from eigenfaces.data.options import LoadOptions
-from eigenfaces.data.packing import open_unpacked
+from eigenfaces.imaging.geometry import Size, parse_size
+from eigenfaces.support import limits
+from eigenfaces.support.compression import open_unpacked
 
 _START_BYTES = 1 << 16
 

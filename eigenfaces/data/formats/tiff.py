@@ -8,8 +8,8 @@ from eigenfaces.data.formats import tiffcodecs
 from eigenfaces.data.formats.pictures import SIDEWAYS, Unreadable, upright
 from eigenfaces.data.formats.tiffcolors import Alpha, Photometric, Samples, fills_16_bits
 from eigenfaces.data.formats.tiffpages import SAVE_AGAIN, picture_pages
-from eigenfaces.data.geometry import Size
 from eigenfaces.errors import warn
+from eigenfaces.imaging.geometry import Size
 from eigenfaces.support.arrays import Array
 
 _JPEG_COMPRESSION, _YCBCR = 7, 6

@@ -7,8 +7,8 @@ from enum import IntEnum
 import numpy as np
 
 from eigenfaces.data.formats.pictures import deep_levels, laid_on_ground, usual_range
-from eigenfaces.data.levels import EIGHT_BIT, ValueRange, to_8_bit
 from eigenfaces.errors import warn
+from eigenfaces.imaging.levels import EIGHT_BIT, ValueRange, to_8_bit
 from eigenfaces.support.arrays import Array
 
 _SIXTEEN_BIT: ValueRange = (0.0, 65535.0)

@@ -10,11 +10,11 @@ from typing import Any
 
 from PIL import Image
 
-from eigenfaces.data import limits
 from eigenfaces.data.formats.clips import Clip, Frames
 from eigenfaces.data.formats.decode import image_kind
 from eigenfaces.data.formats.request import Request
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.support import limits
 from eigenfaces.support.opencv import opencv
 
 # FFmpeg's name for each container, and how its files start. None of them refers to other files.

@@ -8,12 +8,12 @@ from typing import Any
 
 from eigenfaces.data.formats import rawarrays
 from eigenfaces.data.formats.containers import Member
-from eigenfaces.data.labels.lookup import NameLookup
-from eigenfaces.data.naming import IMAGE_SUFFIX, label_text, written_label
-from eigenfaces.data.packing import open_unpacked
-from eigenfaces.data.text.delimited import open_text, read_rows
-from eigenfaces.data.text.headings import label_column, name_columns
 from eigenfaces.errors import EigenfacesError, some_of, warn
+from eigenfaces.support.compression import open_unpacked
+from eigenfaces.text.delimited import open_text, read_rows
+from eigenfaces.text.headings import label_column, name_columns
+from eigenfaces.text.labels import label_text, written_label
+from eigenfaces.text.names import IMAGE_SUFFIX, NameLookup
 
 Table = list[list[str]]
 

@@ -3,10 +3,9 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 
-from eigenfaces.data.naming import IMAGE_SUFFIX, composed
 from eigenfaces.errors import EigenfacesError, some_of, warn
+from eigenfaces.text.names import IMAGE_SUFFIX, composed, stem_of
 
 # The folder for the people whom `group` sees only once.
 ALONE = "alone"
@@ -39,17 +38,6 @@ _COLLECTION = re.compile(
 )
 
 
-def matches(path: str, globs: Sequence[str]) -> bool:
-    """Whether a glob matches the path, or any run of its folders and file name."""
-    parts = composed(path).split("/") if globs else []
-    runs = ["/".join(parts[a:b]) for b in range(len(parts) + 1) for a in range(b)]
-    return any(fnmatchcase(run, glob) for glob in map(_as_in_names, globs) for run in runs)
-
-
-def _as_in_names(glob: str) -> str:
-    return composed(glob).replace("\\", "/").removeprefix("./").rstrip("/")
-
-
 def wrapper_of(paths: Sequence[str]) -> str:
     """The folders that all paths start with, with a closing slash."""
     first, last = min(paths).split("/")[:-1], max(paths).split("/")[:-1]
@@ -57,10 +45,6 @@ def wrapper_of(paths: Sequence[str]) -> str:
     return "".join(
         folder + "/" for folder in first[: min(len(first), len(last)) if shared is None else shared]
     )
-
-
-def stem_of(path: str) -> str:
-    return IMAGE_SUFFIX.sub("", path.rpartition("/")[2])
 
 
 def _names_nobody(stems: Sequence[str]) -> bool:

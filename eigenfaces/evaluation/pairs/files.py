@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from eigenfaces.data.naming import IMAGE_SUFFIX
-from eigenfaces.data.text.delimited import Row, read_rows
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.evaluation.pairs.lfw import lfw_family_pairs
 from eigenfaces.evaluation.pairs.listed import Pairs
+from eigenfaces.text.delimited import Row, read_rows
+from eigenfaces.text.names import IMAGE_SUFFIX
 
 _ANSWERS = {
     **dict.fromkeys(("same", "1", "1.0", "true", "yes", "y", "match", "genuine"), True),

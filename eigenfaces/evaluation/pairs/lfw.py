@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 
-from eigenfaces.data.naming import IMAGE_SUFFIX
-from eigenfaces.data.text.delimited import Row
 from eigenfaces.errors import EigenfacesError, warn
 from eigenfaces.evaluation.pairs.listed import Pairs
 from eigenfaces.support.arrays import Indices
+from eigenfaces.text.delimited import Row
+from eigenfaces.text.names import IMAGE_SUFFIX
 
 _LFW_HEADER = re.compile(r"name[0-9]? image ?num.*", re.I)
 

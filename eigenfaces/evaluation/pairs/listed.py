@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces.data.labels.lookup import NameLookup
-from eigenfaces.data.naming import IMAGE_SUFFIX
 from eigenfaces.errors import EigenfacesError, some_of
 from eigenfaces.support.arrays import Array, Indices
+from eigenfaces.text.names import IMAGE_SUFFIX, NameLookup
 
 
 class Pairs(NamedTuple):

@@ -16,7 +16,6 @@ from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.inmemory import Loadable
 from eigenfaces.data.labels.classes import classes_of, sample_of_classes
 from eigenfaces.data.labels.paths import are_from_file_names
-from eigenfaces.data.levels import to_8_bit
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.discovery.checkup import inspect
 from eigenfaces.errors import EigenfacesWarning, NoVariationError
@@ -26,6 +25,7 @@ from eigenfaces.gallery.report.curves import measure_curves
 from eigenfaces.gallery.report.data import page_data
 from eigenfaces.gallery.report.recognition import recognition_section
 from eigenfaces.gallery.report.tiles import at_page_size, tiles
+from eigenfaces.imaging.levels import to_8_bit
 from eigenfaces.model.model import Model, codec_of
 from eigenfaces.model.training import fit
 from eigenfaces.pca.subspace import Subspace

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from eigenfaces.data.geometry import within
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.loading import load_with
+from eigenfaces.imaging.geometry import within
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.display import png_address
 

@@ -6,8 +6,8 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from eigenfaces.data.levels import ValueRange, rescaled
-from eigenfaces.data.resampling import grey
+from eigenfaces.imaging.levels import ValueRange, rescaled
+from eigenfaces.imaging.resampling import grey
 from eigenfaces.recognition.descriptors.lighting import LIGHTING
 from eigenfaces.support.arrays import Array, flattened
 

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
+from eigenfaces.imaging.filters import convolution, stretched
 from eigenfaces.support.arrays import Array, Matrix
-from eigenfaces.support.filters import convolution, stretched
 
 FACE_SIDE = 64
 # In pixels.

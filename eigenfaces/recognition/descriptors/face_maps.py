@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eigenfaces.imaging.filters import blurred, direction_planes, pooling, separable, stretched
 from eigenfaces.recognition.descriptors.face_filters import (
     FACE_SIDE,
     GABOR_ORIENTATIONS,
@@ -25,7 +26,6 @@ from eigenfaces.recognition.descriptors.face_filters import (
 from eigenfaces.recognition.descriptors.histograms import CODES, cell_histograms
 from eigenfaces.recognition.descriptors.lighting import tan_triggs
 from eigenfaces.support.arrays import Array, Indices, flattened
-from eigenfaces.support.filters import blurred, direction_planes, pooling, separable, stretched
 
 _EDGE_DIRECTIONS = 8
 _SLOPE_DIRECTIONS = 12

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from eigenfaces.imaging.filters import blurred, stretched
 from eigenfaces.recognition.descriptors.mixture import Mixture
 from eigenfaces.recognition.descriptors.patches import PATCH_LENGTH, half_patches, patch_places
 from eigenfaces.support.arrays import Array, Matrix, Vector, unit_rows
-from eigenfaces.support.filters import blurred, stretched
 from eigenfaces.support.parallel import map_threads
 
 # In pixels. Smaller images hold too little detail for patches to be worth their time.

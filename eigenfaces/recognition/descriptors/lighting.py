@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from eigenfaces.imaging.filters import blurred
 from eigenfaces.support.arrays import Array
-from eigenfaces.support.filters import blurred
 
 _TINY = 1e-4
 

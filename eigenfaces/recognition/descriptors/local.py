@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eigenfaces.imaging.filters import bell, blurred, convolution, pooling, separable
 from eigenfaces.recognition.descriptors.face_filters import (
     FACE_SIDE,
     GABOR_ORIENTATIONS,
@@ -18,7 +19,6 @@ from eigenfaces.recognition.descriptors.face_filters import (
 from eigenfaces.recognition.descriptors.histograms import cell_histograms
 from eigenfaces.recognition.descriptors.lighting import tan_triggs
 from eigenfaces.support.arrays import Array, Matrix, flattened, unit_rows
-from eigenfaces.support.filters import bell, blurred, convolution, pooling, separable
 
 _GABOR_CELLS = 16
 _PATCH_SIDE = 7

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from eigenfaces.imaging.filters import blurred, direction_planes, pooling, separable, stretched
 from eigenfaces.support.arrays import Array, Matrix
-from eigenfaces.support.filters import blurred, direction_planes, pooling, separable, stretched
 
 # The face is stretched to a square of each of these sides.
 _SIDES = (128, 90, 64)

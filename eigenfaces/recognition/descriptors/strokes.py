@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from eigenfaces.imaging.filters import pooling, separable, stretched
 from eigenfaces.support.arrays import Array, Matrix, flattened, unit_rows
-from eigenfaces.support.filters import pooling, separable, stretched
 
 _SIDE = 28
 _DIRECTIONS = 12

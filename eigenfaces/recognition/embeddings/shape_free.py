@@ -10,11 +10,11 @@ from eigenfaces.appearance.correspondence import SMOOTH, Correspondence, learn_c
 from eigenfaces.appearance.fields import on_grid
 from eigenfaces.appearance.sampling import pixel_places, planes_of, sampled
 from eigenfaces.data.labels.classes import sample_of_classes
+from eigenfaces.imaging.filters import blurred
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.recognition.embeddings.embedding import Learned, on_axes
 from eigenfaces.recognition.embeddings.training import Training
 from eigenfaces.support.arrays import Array, Matrix, flattened
-from eigenfaces.support.filters import blurred
 from eigenfaces.support.processes import map_on_cores
 
 _MOST_TO_WARP_BY = 200

@@ -3,26 +3,19 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence, Set
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from eigenfaces.errors import EigenfacesError, some_of, warn
 from eigenfaces.support.arrays import Array
+from eigenfaces.text.names import composed
 
 Labels = Sequence[object] | Array
 """One for each image: text, numbers or truth values."""
 
 
-VIDEO_SUFFIXES = "avi|mp4|m4v|mov|mkv|webm|mpe?g|m2?ts|wmv|flv|ogv|3gp"
-IMAGE_SUFFIX = re.compile(r"\.(p[bgpn]m|png|jpe?g|jfif|gif|bmp|tiff?|webp|avif|hei[cf])$", re.I)
 _SPELLED_OUT = re.compile(r"[-+]?(0|[1-9]\d{0,14})\.0*|[-+]?\d\.\d+[eE]\+\d\d|\+[1-9]\d{0,3}")
-
-
-def composed(text: str) -> str:
-    """Text in the one Unicode form that names are compared in. macOS stores accents apart."""
-    return unicodedata.normalize("NFC", text)
 
 
 def label_text(value: object) -> str:
@@ -107,11 +100,3 @@ def warn_of_look_alikes(labels: Iterable[str], new: Set[str] | None = None) -> N
             "labels that differ only in case, a final point or how a letter is stored are "
             f"separate classes: {some_of(alike)}. If they are one, spell them alike."
         )
-
-
-def label_files_beside(images: Path) -> list[Path]:
-    """Where the labels of an IDX or NPY file may lie, named as MNIST's are."""
-    if "images" not in images.name:
-        return []
-    name = re.sub(r"idx\d", "idx1", images.name.replace("images", "labels")).removesuffix(".gz")
-    return [images.with_name(name), images.with_name(f"{name}.gz")]

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from eigenfaces.data.faces.eye_columns import header_and_data, name_column
-from eigenfaces.data.naming import IMAGE_SUFFIX
-from eigenfaces.data.text.delimited import Row, open_text, read_words
-from eigenfaces.data.text.numbers import is_missing, is_number, plain_number
 from eigenfaces.errors import EigenfacesError, some_of
+from eigenfaces.framing.eye_columns import header_and_data, name_column
 from eigenfaces.support.arrays import Array
+from eigenfaces.text.delimited import Row, open_text, read_words
+from eigenfaces.text.names import IMAGE_SUFFIX
+from eigenfaces.text.numbers import is_missing, is_number, plain_number
 
 Reading = Callable[[], Array]
 """Gives one face's points. A point that is not known is NaN."""

@@ -9,21 +9,21 @@ from pathlib import Path
 
 import numpy as np
 
-from eigenfaces.data.faces.eye_columns import (
+from eigenfaces.errors import EigenfacesError, some_of, warn
+from eigenfaces.framing.eye_columns import (
     HEADER,
     MARGIN_HEADING,
     SIZE_HEADER,
     find_eye_columns,
     no_pupils,
 )
-from eigenfaces.data.faces.eye_geometry import doubt_about
-from eigenfaces.data.faces.placement import Placement
-from eigenfaces.data.geometry import Size, parse_margin, parse_size, size_text, widening
-from eigenfaces.data.labels.lookup import NameLookup
-from eigenfaces.data.text.delimited import Row, read_words
-from eigenfaces.data.text.numbers import is_missing, plain_number
-from eigenfaces.errors import EigenfacesError, some_of, warn
+from eigenfaces.framing.eye_geometry import doubt_about
+from eigenfaces.framing.placement import Placement
+from eigenfaces.imaging.geometry import Size, parse_margin, parse_size, size_text, widening
 from eigenfaces.support.files import PathLike, write_csv
+from eigenfaces.text.delimited import Row, read_words
+from eigenfaces.text.names import NameLookup
+from eigenfaces.text.numbers import is_missing, plain_number
 
 # Where the pupils lie in the detector's square, in sides from its centre.
 _LEFT_PUPIL, _RIGHT_PUPIL = -0.186 - 0.122j, 0.186 - 0.122j

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from eigenfaces.data.faces.placement import Placement
-from eigenfaces.data.geometry import PixelBox, Size, size_text
-from eigenfaces.data.levels import ValueRange
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.framing.placement import Placement
+from eigenfaces.imaging.geometry import PixelBox, Size, size_text
+from eigenfaces.imaging.levels import ValueRange
 from eigenfaces.support.arrays import Array
 
 
@@ -49,8 +49,8 @@ def in_box(box: PixelBox) -> Locator:
 
 
 def by_detector(every_face: bool, has_slack: bool) -> Locator:
-    from eigenfaces.data.faces.cascade import load_cascade
-    from eigenfaces.data.faces.detect import find_faces
+    from eigenfaces.framing.cascade import load_cascade
+    from eigenfaces.framing.detection import find_faces
 
     # Loaded here, it is not loaded again by each process that searches.
     cascade = load_cascade(has_slack)

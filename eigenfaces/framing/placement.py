@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from eigenfaces.data.geometry import Box, Size
-from eigenfaces.data.resampling import fitted, through_pillow
+from eigenfaces.imaging.geometry import Box, Size
+from eigenfaces.imaging.resampling import fitted, through_pillow
 from eigenfaces.support.arrays import Array
 
 # Clockwise from the top left, in shares of the width and height from the centre.

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
-from eigenfaces.data import limits
+from eigenfaces.support import limits
 
 READ_ERRORS = (
     OSError,

@@ -10,9 +10,9 @@ from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import IO, Any
 
-from eigenfaces.data.packing import READ_ERRORS, open_unpacked
-from eigenfaces.data.text.encoding import encoding_of
 from eigenfaces.errors import EigenfacesError, warn
+from eigenfaces.support.compression import READ_ERRORS, open_unpacked
+from eigenfaces.text.encoding import encoding_of
 
 Row = tuple[int, list[str]]
 """A line number from 1, and the cells on that line."""

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import Image
 
-from eigenfaces.data.faces.cascade import WINDOW, Cascade
-from eigenfaces.data.faces.placement import Placement
-from eigenfaces.data.faces.scanning import (
+from eigenfaces.framing.cascade import WINDOW, Cascade
+from eigenfaces.framing.placement import Placement
+from eigenfaces.framing.scanning import (
     BORDER,
     SIZE_STEP,
     TURNED,
@@ -24,9 +24,9 @@ from eigenfaces.data.faces.scanning import (
     scan,
     second_look,
 )
-from eigenfaces.data.geometry import Size
-from eigenfaces.data.levels import ValueRange, to_8_bit
-from eigenfaces.data.resampling import grey
+from eigenfaces.imaging.geometry import Size
+from eigenfaces.imaging.levels import ValueRange, to_8_bit
+from eigenfaces.imaging.resampling import grey
 from eigenfaces.support.arrays import Array, Vector
 
 _NO_FACE = Face(0, 0, 0, 0, 0)

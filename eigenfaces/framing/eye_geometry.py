@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces.data.geometry import Size
+from eigenfaces.imaging.geometry import Size
 from eigenfaces.support.arrays import Matrix, Vector
 
 _NEARLY_ALL = 0.9

@@ -1,12 +1,36 @@
-"""Finding an image's entry in a list that may write its name another way."""
+"""Images' names: their suffixes, globs of them, and finding one that is written another way."""
 
+import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
 from typing import Generic, TypeVar
 
-from eigenfaces.data.naming import IMAGE_SUFFIX, composed
+VIDEO_SUFFIXES = "avi|mp4|m4v|mov|mkv|webm|mpe?g|m2?ts|wmv|flv|ogv|3gp"
+IMAGE_SUFFIX = re.compile(r"\.(p[bgpn]m|png|jpe?g|jfif|gif|bmp|tiff?|webp|avif|hei[cf])$", re.I)
 
 Entry = TypeVar("Entry")
+
+
+def composed(text: str) -> str:
+    """Text in the one Unicode form that names are compared in. macOS stores accents apart."""
+    return unicodedata.normalize("NFC", text)
+
+
+def matches(path: str, globs: Sequence[str]) -> bool:
+    """Whether a glob matches the path, or any run of its folders and file name."""
+    parts = composed(path).split("/") if globs else []
+    runs = ["/".join(parts[a:b]) for b in range(len(parts) + 1) for a in range(b)]
+    return any(fnmatchcase(run, glob) for glob in map(_as_in_names, globs) for run in runs)
+
+
+def _as_in_names(glob: str) -> str:
+    return composed(glob).replace("\\", "/").removeprefix("./").rstrip("/")
+
+
+def stem_of(path: str) -> str:
+    return IMAGE_SUFFIX.sub("", path.rpartition("/")[2])
 
 
 class NameLookup(Generic[Entry]):

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from eigenfaces.data.naming import IMAGE_SUFFIX
-from eigenfaces.data.text.delimited import Row
-from eigenfaces.data.text.headings import name_columns
-from eigenfaces.data.text.numbers import is_missing, is_number
 from eigenfaces.errors import EigenfacesError, counted, some_of
+from eigenfaces.text.delimited import Row
+from eigenfaces.text.headings import name_columns
+from eigenfaces.text.names import IMAGE_SUFFIX
+from eigenfaces.text.numbers import is_missing, is_number
 
 HEADER = ("name", "left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y")
 SIZE_HEADER = ("crop_width", "crop_height")

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from eigenfaces.data.faces.cascade import WINDOW, Cascade, firing_windows
+from eigenfaces.framing.cascade import WINDOW, Cascade, firing_windows
 from eigenfaces.support.arrays import Array, Matrix, Vector
 
 

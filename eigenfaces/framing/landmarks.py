@@ -7,15 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from eigenfaces.data.faces.eyes import around_pupils
-from eigenfaces.data.faces.landmark_files import Reading, landmarks_in
-from eigenfaces.data.faces.locating import Photo
-from eigenfaces.data.faces.placement import Placement
-from eigenfaces.data.geometry import Size
-from eigenfaces.data.labels.lookup import NameLookup
-from eigenfaces.data.naming import IMAGE_SUFFIX
 from eigenfaces.errors import EigenfacesError, some_of, warn
+from eigenfaces.framing.eyes import around_pupils
+from eigenfaces.framing.landmark_files import Reading, landmarks_in
+from eigenfaces.framing.locators import Photo
+from eigenfaces.framing.placement import Placement
+from eigenfaces.imaging.geometry import Size
 from eigenfaces.support.arrays import Array
+from eigenfaces.text.names import IMAGE_SUFFIX, NameLookup
 
 _Eyes = tuple[list[int], list[int]]
 

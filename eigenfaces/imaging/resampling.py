@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image, ImageOps
 
-from eigenfaces.data.geometry import Size
+from eigenfaces.imaging.geometry import Size
 from eigenfaces.support.arrays import Array
 
 # Pillow's weights, so that files and arrays turn grey alike.

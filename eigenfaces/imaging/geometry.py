@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces.data import limits
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.support import limits
 
 Size = tuple[int, int]
 """Width and height."""

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from eigenfaces.data.geometry import Size
-from eigenfaces.data.resampling import grey
+from eigenfaces.imaging.filters import direction_planes, pooling, separable
+from eigenfaces.imaging.geometry import Size
+from eigenfaces.imaging.resampling import grey
 from eigenfaces.support.arrays import Array, Indices, Matrix, flattened, spans
-from eigenfaces.support.filters import direction_planes, pooling, separable
 from eigenfaces.support.parallel import map_threads
 from eigenfaces.support.progress import Progress, silent
 

@@ -1,1 +1,0 @@
-"""From a photo to the placement of a face in it."""

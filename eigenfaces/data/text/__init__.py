@@ -1,1 +1,0 @@
-"""Rows, cells and numbers of text files, for tables, labels and pixels alike."""

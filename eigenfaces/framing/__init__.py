@@ -1,0 +1,1 @@
+"""Where the face lies in a photo, and cutting it out."""

@@ -1,0 +1,1 @@
+"""Sizes, grey levels, resampling and filters of pictures, whatever they show."""

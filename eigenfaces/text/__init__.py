@@ -1,0 +1,1 @@
+"""Rows, numbers and names in text files, for tables, labels and pixels alike."""
