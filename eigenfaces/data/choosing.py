@@ -100,6 +100,6 @@ def check_placing(name: str, reader: Reader, training: Preparation, options: Loa
             f"the training faces have a margin of {training.margin:g}, but those of {name} have "
             f"{crops.margin:g}, so their scores and distances may be far off. Give their photos."
         )
-    # Crops from an older pickle do not say what placed them.
+    # The crops that a model of format 1 or 2 has made do not say what placed them.
     elif crops.placed_by is not None or placing_for(crops, LoadOptions()) is None:
         warn_if_placed_otherwise(name, crops.placed_by, training)

@@ -119,11 +119,6 @@ class ImageSet:
             return Alignment.NONE if self.preparation.aligner is None else Alignment.GIVEN
         return Alignment.OWN if self.alignment is Alignment.OWN else Alignment.PENDING
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # An older pickle holds no preparation, or no alignment.
-        self.__dict__.update(state)
-        self.__post_init__()
-
     @classmethod
     def from_array(
         cls,

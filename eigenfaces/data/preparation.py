@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from eigenfaces.framing.alignment import Aligner
-from eigenfaces.imaging.geometry import Box as Box  # Pickles name it by this path.
 from eigenfaces.imaging.geometry import PixelBox, Size, size_text
 from eigenfaces.imaging.levels import EIGHT_BIT, ValueRange, rescaled
 from eigenfaces.imaging.resampling import fitted, grey

@@ -35,7 +35,6 @@ from eigenfaces.recognition.orientation import warn_if_misread
 from eigenfaces.recognition.recalibration import (
     after_enrolling,
     after_forgetting,
-    completed,
     settled,
 )
 from eigenfaces.recognition.recognizer import Recognizer
@@ -82,12 +81,6 @@ class Model:
     threshold: Threshold | None = None
     reason: str | None = None
     appearance: Appearance | None = None
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
-        if self.threshold is not None and "is_set_on_enrolled" not in vars(self.threshold):
-            threshold = completed(self.threshold, self.require_recognizer(), self.space.n_samples)
-            object.__setattr__(self, "threshold", threshold)
 
     @property
     def warp(self) -> bool:

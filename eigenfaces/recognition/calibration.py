@@ -15,8 +15,7 @@ from eigenfaces.pca.subspace import Subspace
 from eigenfaces.recognition.genuine import genuine_among_references, genuine_among_training
 from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.recognition.selection import Selection
-from eigenfaces.recognition.threshold import Threshold as Threshold  # Pickles use this path.
-from eigenfaces.recognition.threshold import distance_from_faces
+from eigenfaces.recognition.threshold import Threshold, distance_from_faces
 from eigenfaces.recognition.tradeoff import Basis, Genuine, Tradeoff, limit_at
 from eigenfaces.support.arrays import Array, Indices, Matrix
 

@@ -1,7 +1,6 @@
-"""Models and pickles made by commit fc9d1e6, with their answers then. Never regenerate them."""
+"""Models made by commit fc9d1e6, with their answers then. Never regenerate them."""
 
 import json
-import pickle
 from pathlib import Path
 
 import numpy as np
@@ -33,10 +32,6 @@ def check_answers(model, name):
     assert pair.distance == pytest.approx(then["pair"], rel=1e-3)
 
 
-def unpickled(name):
-    return pickle.loads((FOLDER / f"{name}.pickle").read_bytes())
-
-
 # A model of `local` is large, so the one in format-1 serves.
 @pytest.mark.parametrize("name", sorted(ANSWERS["models"].keys() - {"local"}))
 def test_a_saved_model_answers_as_it_did_and_again_once_saved_anew(name, tmp_path):
@@ -61,24 +56,3 @@ def test_a_model_that_crops_faces_still_finds_and_frames_them():
     found = eigenfaces.load_model(FOLDER / "cropped.model").identify(ImageSet.from_array(photos))
     assert [one.label for one in found] == ["light", "dark"]
     assert all(one.candidates[0].distance < one.candidates[1].distance / 3 for one in found)
-
-
-def test_a_pickled_model_answers_as_it_did_and_can_be_saved(tmp_path):
-    check_answers(unpickled("subspace"), "subspace")
-    eigenfaces.save_model(unpickled("subspace"), tmp_path / "model")
-    check_answers(eigenfaces.load_model(tmp_path / "model"), "subspace")
-
-
-@pytest.mark.parametrize("name", ANSWERS["estimators"])
-def test_a_pickled_estimator_answers_as_it_did(name):
-    rows = GREY[PROBES].reshape(len(PROBES), -1)
-    for call, then in ANSWERS["estimators"][name].items():
-        assert np.allclose(getattr(unpickled(name), call)(rows), then, rtol=1e-4)
-
-
-def test_a_pickled_partial_fit_goes_on():
-    rows = GREY.reshape(len(GREY), -1)
-    variances = np.linalg.eigvalsh(np.cov(rows.T))[::-1][:3]
-    assert unpickled("partial-pca").partial_fit(rows[9:]).explained_variance_ == pytest.approx(
-        variances
-    )

@@ -1,6 +1,5 @@
 """Whatever is enrolled, forgotten or renamed, the stated rate holds or no verdict rests on it."""
 
-import pickle
 from dataclasses import replace
 from itertools import combinations
 from zipfile import ZipFile
@@ -117,19 +116,13 @@ def test_calibrate_brings_a_suspended_threshold_back(run, crowd, write_images, t
     assert run("verify", model, *pair, "--json").json["same"] is not None
 
 
-@pytest.mark.parametrize("kept_as", ["file", "pickle"])
-def test_an_older_model_that_forgot_someone_says_so(crowd, tmp_path, kept_as):
+def test_an_older_model_that_forgot_someone_says_so(crowd, tmp_path):
     model = train(crowd[:30], "fusion", strangers=crowd[120::3], false_accept=0.1)
-    model = replace(model, recognizer=model.recognizer.forget(0))
-    if kept_as == "file":
-        save_model(model, tmp_path / "new")
-        with ZipFile(tmp_path / "new") as new, ZipFile(tmp_path / "old", "w") as old:
-            for name in new.namelist():
-                old.writestr(name, new.read(name).replace(b"threshold_details", b"other"))
-        model = load_model(tmp_path / "old")
-    else:
-        del vars(model.threshold)["is_set_on_enrolled"]
-        model = pickle.loads(pickle.dumps(model))
+    save_model(replace(model, recognizer=model.recognizer.forget(0)), tmp_path / "new")
+    with ZipFile(tmp_path / "new") as new, ZipFile(tmp_path / "old", "w") as old:
+        for name in new.namelist():
+            old.writestr(name, new.read(name).replace(b"threshold_details", b"other"))
+    model = load_model(tmp_path / "old")
     assert "3 images forgotten" in model.rejection_note
     with pytest.warns(EigenfacesWarning, match="nobody is rejected"):
         model.rename(1, "Ada")
