@@ -64,13 +64,13 @@ def crop(
 
     Example: eigenfaces crop photos/ --crop-faces --align --out outputs/faces
     """
-    from eigenfaces.data.loading import load_with
+    from eigenfaces.data.loading import load
     from eigenfaces.data.placing import placing_asked
     from eigenfaces.gallery import write_crops
 
     if not (placing_asked(options) or options.align):
         options = replace(options, crop_faces=True)
-    images = load_with(source, options, progress=progress)
+    images = load(source, options, progress=progress)
     placements = images.placements or ()
     written = out.write(lambda folder: write_crops(images, folder))
     faces = [

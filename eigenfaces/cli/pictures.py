@@ -48,7 +48,7 @@ def gallery(
 
     Example: eigenfaces gallery digits --out outputs/digits
     """
-    from eigenfaces.data.loading import load_with
+    from eigenfaces.data.loading import load
     from eigenfaces.gallery import write_gallery
     from eigenfaces.model.file import is_model_file, load_image_model
 
@@ -72,7 +72,7 @@ def gallery(
                 "and class means.",
             )
     else:
-        shown = load_with(source, options, progress=progress)
+        shown = load(source, options, progress=progress)
         model = eigenfaces.fit(
             shown, components, max_components=_GALLERY_COMPONENTS, warp=warp, progress=progress
         )

@@ -19,6 +19,7 @@ from eigenfaces.imaging.geometry import Box
 from eigenfaces.imaging.levels import EIGHT_BIT, ValueRange, infer_range, to_8_bit
 from eigenfaces.support.arrays import Array, DiskMatrix, Indices, flattened, read_only
 from eigenfaces.support.display import html_pictures
+from eigenfaces.support.files import PathLike
 from eigenfaces.text.labels import Labels, given_labels, label_text, typed_labels
 from eigenfaces.text.names import IMAGE_SUFFIX, NameLookup
 
@@ -329,3 +330,7 @@ def place_of(images: ImageSet, which: int | str) -> int:
             f"{some_of(list(images.classes)) or 'none'}, and the names are like {images.names[0]}."
         )
     return found[0]
+
+
+Loadable = PathLike | ImageSet | Array | tuple[Array | ImageSet, Labels]
+"""What any function takes as a source."""

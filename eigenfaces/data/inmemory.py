@@ -18,10 +18,7 @@ from eigenfaces.errors import EigenfacesError, warn
 from eigenfaces.imaging.geometry import Size, parse_size, size_text
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.files import PathLike
-from eigenfaces.text.labels import Labels, given_labels
-
-Loadable = PathLike | ImageSet | Array | tuple[Array | ImageSet, Labels]
-"""What any function takes as a source."""
+from eigenfaces.text.labels import given_labels
 
 _MOST_OBLONG_PHOTO = 4
 _ROWS_TO_JUDGE_BY = 100

@@ -1,13 +1,13 @@
 """Loading a source into memory, or going through it more than once."""
 
-import inspect
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from eigenfaces.data.aligning import self_aligned
-from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.inmemory import Loadable, wrapped
+from eigenfaces.data.imageset import ImageSet, Loadable
+from eigenfaces.data.inmemory import wrapped
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.data.source import HELD_BYTES, open_source
@@ -16,7 +16,13 @@ from eigenfaces.support.progress import Progress, silent
 _HELD_BYTES_WHILE_LOADING = 2_000_000_000
 
 
-def load(source: Loadable, *, progress: Progress = silent, **options: Any) -> ImageSet:
+def load(
+    source: Loadable,
+    options: LoadOptions | None = None,
+    preparation: Preparation | None = None,
+    progress: Progress = silent,
+    **keywords: Any,
+) -> ImageSet:
     """Load a folder, archive, array file, image or built-in set, or arrays in memory.
 
     An array is (n, h, w), (n, h, w, 3), or rows of pixels; a pair is (array, labels). The keywords
@@ -27,31 +33,9 @@ def load(source: Loadable, *, progress: Progress = silent, **options: Any) -> Im
     >>> load((np.eye(12), range(12)), shape="4x3")
     ImageSet(12 images, 4x3 grey, 12 classes)
     """
-    return load_with(source, LoadOptions(**options), progress=progress)
-
-
-def _signature_with_options() -> inspect.Signature:
-    source, progress, _ = inspect.signature(load).parameters.values()
-    options = inspect.signature(LoadOptions).parameters.values()
-    keywords = [option.replace(kind=option.KEYWORD_ONLY) for option in options]
-    # `progress` keeps the place that it had in release 1.
-    keywords.insert([option.name for option in keywords].index("encoding") + 1, progress)
-    return inspect.Signature([source, *keywords], return_annotation=ImageSet)
-
-
-load.__signature__ = _signature_with_options()  # type: ignore[attr-defined]
-
-
-def load_with(
-    source: Loadable,
-    options: LoadOptions | None = None,
-    preparation: Preparation | None = None,
-    progress: Progress = silent,
-) -> ImageSet:
-    """`load`, with its options in one value. Images that need nothing done are returned as is."""
+    options = replace(options or LoadOptions(), **keywords)
     images = load_unaligned(source, options, preparation, progress)
-    is_learning = preparation is None and options is not None and options.align
-    return self_aligned(images, progress) if is_learning else images
+    return self_aligned(images, progress) if preparation is None and options.align else images
 
 
 def load_unaligned(
@@ -60,7 +44,7 @@ def load_unaligned(
     preparation: Preparation | None = None,
     progress: Progress = silent,
 ) -> ImageSet:
-    """As `load_with`, but `align` learns nothing yet, and only keeps the faces' surroundings."""
+    """As `load`, but `align` learns nothing yet, and only keeps the faces' surroundings."""
     source, options = wrapped(source, options or LoadOptions(), preparation)
     if (
         isinstance(source, ImageSet)
@@ -75,9 +59,9 @@ def load_unaligned(
 def load_timed(
     source: Loadable, options: LoadOptions | None = None, progress: Progress = silent
 ) -> tuple[ImageSet, tuple[float, ...] | None]:
-    """As `load_with`, with each image's time in seconds if the source is a clip."""
+    """As `load`, with each image's time in seconds if the source is a clip."""
     if not isinstance(source, str | os.PathLike):
-        return load_with(source, options, progress=progress), None
+        return load(source, options, progress=progress), None
     with open_source(source, options, None, _HELD_BYTES_WHILE_LOADING, True) as opened:
         images = opened.load(progress)
         times = tuple(time for time in map(opened.time_of, images.names) if time is not None)

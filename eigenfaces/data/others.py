@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 
-from eigenfaces.data.inmemory import Loadable
+from eigenfaces.data.imageset import Loadable
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.placing import PLACINGS, placing_asked
 from eigenfaces.data.source import open_listing

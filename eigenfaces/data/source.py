@@ -17,11 +17,12 @@ from eigenfaces.data.imageset import (
     Columns,
     ImageSet,
     ImagesOnDisk,
+    Loadable,
     Skipped,
     columns_of,
     joined_columns,
 )
-from eigenfaces.data.inmemory import HeldReader, Loadable, wrapped
+from eigenfaces.data.inmemory import HeldReader, wrapped
 from eigenfaces.data.opening import Reader, open_reader
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import Preparation

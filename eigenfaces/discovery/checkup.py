@@ -7,8 +7,7 @@ import numpy as np
 
 from eigenfaces.data.aligning import self_aligned
 from eigenfaces.data.fingerprints import identical_groups
-from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.inmemory import Loadable
+from eigenfaces.data.imageset import ImageSet, Loadable
 from eigenfaces.data.labels.paths import warn_of_guessed_labels
 from eigenfaces.data.options import LoadOptions, with_shape
 from eigenfaces.data.source import open_source

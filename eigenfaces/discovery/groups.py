@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from eigenfaces.data.fingerprints import identical_groups
-from eigenfaces.data.imageset import NO_FACE, ImageSet
-from eigenfaces.data.inmemory import Loadable
+from eigenfaces.data.imageset import NO_FACE, ImageSet, Loadable
 from eigenfaces.data.labels.classes import members_of
 from eigenfaces.data.labels.paths import ALONE
-from eigenfaces.data.loading import load_with
+from eigenfaces.data.loading import load
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.discovery.likeness import BYTES_PER_FACE, likeness_vectors
 from eigenfaces.errors import EigenfacesError, NoVariationError, counted, some_of, warn
@@ -120,8 +119,8 @@ def find_groups(
 
 def _every_face(source: Loadable, options: LoadOptions, progress: Progress) -> ImageSet:
     if not options.crop_faces:
-        return load_with(source, options, progress=progress)
-    images = load_with(source, replace(options, every_face=True), progress=progress)
+        return load(source, options, progress=progress)
+    images = load(source, replace(options, every_face=True), progress=progress)
     missed = [file.name for file in images.skipped if file.reason == NO_FACE]
     if not len(images):
         raise EigenfacesError(f"nothing to group: {NO_FACE} in {some_of(missed)}.")

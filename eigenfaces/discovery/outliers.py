@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eigenfaces.data.fingerprints import fingerprints
-from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.inmemory import Loadable
+from eigenfaces.data.imageset import ImageSet, Loadable
 from eigenfaces.data.labels.classes import classes_of, rank_in_class
-from eigenfaces.data.loading import load_with
+from eigenfaces.data.loading import load
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.others import options_for_others
 from eigenfaces.data.placing import placing_files, without_placing
@@ -133,7 +132,7 @@ def find_outliers(
         raise EigenfacesError(f"`false_alarm=` must be between 0 and 1; got {false_alarm}.")
     options = options or LoadOptions()
     own_options = options if usual is None else _options_for_usual(usual, options)
-    good = load_with(source if usual is None else usual, own_options, progress=progress)
+    good = load(source if usual is None else usual, own_options, progress=progress)
     if len(good) < _LEAST_IMAGES:
         raise EigenfacesError(
             f"too few images to tell what is usual: {len(good)}, and it takes {_LEAST_IMAGES}."
@@ -146,7 +145,7 @@ def find_outliers(
         return replace(
             _among_themselves(in_tone(good, tone), count, false_alarm, progress), images=good
         )
-    images = load_with(source, options, good.preparation, progress)
+    images = load(source, options, good.preparation, progress)
     found = _beside_usual(in_tone(images, tone), in_tone(good, tone), count, false_alarm, progress)
     return replace(found, images=images)
 

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.inmemory import Loadable
+from eigenfaces.data.imageset import ImageSet, Loadable
 from eigenfaces.data.loading import load_timed
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import NoVariationError, counted

@@ -10,8 +10,7 @@ import numpy as np
 
 from eigenfaces.data.aligning import aligned_by_part, as_first_placed, warn_if_aligned_beforehand
 from eigenfaces.data.alignment import Alignment
-from eigenfaces.data.imageset import ImageSet, joined, require_strangers
-from eigenfaces.data.inmemory import Loadable
+from eigenfaces.data.imageset import ImageSet, Loadable, joined, require_strangers
 from eigenfaces.data.labels.paths import warn_of_doubtful_labels
 from eigenfaces.data.loading import load_unaligned
 from eigenfaces.data.options import LoadOptions, with_shape

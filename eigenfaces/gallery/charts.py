@@ -9,8 +9,7 @@ from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import PercentFormatter
 
-from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.inmemory import Loadable
+from eigenfaces.data.imageset import ImageSet, Loadable
 from eigenfaces.data.labels.classes import classes_of, members_of
 from eigenfaces.gallery.eigenimages import component_name
 from eigenfaces.gallery.settings import drawing

@@ -7,8 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from eigenfaces.appearance.learning import LEAST_IMAGES
-from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.inmemory import Loadable
+from eigenfaces.data.imageset import ImageSet, Loadable
 from eigenfaces.data.labels.classes import classes_of, rank_in_class
 from eigenfaces.errors import EigenfacesError, EigenfacesWarning, counted
 from eigenfaces.gallery.mosaic import mosaic

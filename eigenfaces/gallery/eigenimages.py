@@ -7,9 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from eigenfaces.appearance.space import Appearance
-from eigenfaces.data.imageset import place_of
-from eigenfaces.data.inmemory import Loadable
-from eigenfaces.data.loading import load_with
+from eigenfaces.data.imageset import Loadable, place_of
+from eigenfaces.data.loading import load
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.gallery.mosaic import is_grey_map, mosaic, signed, tiles_that_fit
@@ -137,7 +136,7 @@ def plot_generated(model: Model, count: int = 24, seed: int = 0) -> Figure:
 @drawing
 def plot_class_means(images: Loadable, model: Model | None = None) -> Figure:
     """The mean image of each class, up to 200. A `model` of shapes draws their mean scores."""
-    images = load_with(images) if model is None else model.prepare(images)
+    images = load(images) if model is None else model.prepare(images)
     labels, classes = np.array(images.require_labels(), object), list(images.classes)
     shown = classes[:_MOST_CLASS_MEANS]
 

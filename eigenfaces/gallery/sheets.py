@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.inmemory import Loadable
-from eigenfaces.data.loading import load_with
+from eigenfaces.data.imageset import ImageSet, Loadable
+from eigenfaces.data.loading import load
 from eigenfaces.discovery.checkup import Checkup
 from eigenfaces.gallery.mosaic import coloured, mosaic
 from eigenfaces.gallery.settings import drawing
@@ -35,7 +34,7 @@ def captions_of(images: ImageSet) -> Sequence[str]:
 @drawing
 def plot_samples(images: Loadable, count: int = 40) -> Figure:
     """Some images of each class."""
-    images = load_with(images)
+    images = load(images)
     sample = images.select(images.spread(count))
     return mosaic(
         f"{len(sample)} of {len(images):,} images",

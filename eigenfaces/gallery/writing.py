@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from eigenfaces.data.imageset import ImageSet, joined
-from eigenfaces.data.inmemory import Loadable
+from eigenfaces.data.imageset import ImageSet, Loadable, joined
 from eigenfaces.data.loading import Batches
 from eigenfaces.errors import require_choice
 from eigenfaces.evaluation.comparison import Experiment

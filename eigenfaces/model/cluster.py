@@ -15,7 +15,7 @@ import numpy as np
 
 from eigenfaces.data.findings import Findings
 from eigenfaces.data.fingerprints import Seen, fingerprints
-from eigenfaces.data.inmemory import Loadable
+from eigenfaces.data.imageset import Loadable
 from eigenfaces.data.labels.files import labels_from_file
 from eigenfaces.data.opening import Reader
 from eigenfaces.data.options import LoadOptions

@@ -10,10 +10,9 @@ from numpy.typing import ArrayLike
 from eigenfaces.appearance.sampling import picture_of
 from eigenfaces.appearance.space import Appearance
 from eigenfaces.data.fingerprints import Seen
-from eigenfaces.data.imageset import NO_FACE, ImageSet
-from eigenfaces.data.inmemory import Loadable
+from eigenfaces.data.imageset import NO_FACE, ImageSet, Loadable
 from eigenfaces.data.labels.classes import class_sizes
-from eigenfaces.data.loading import Batches, load_with
+from eigenfaces.data.loading import Batches, load
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.data.source import open_source
@@ -119,7 +118,7 @@ class Model:
     ) -> ImageSet:
         """The source's images at this model's size, colour mode, crop and value range."""
         self._require_images(source)
-        return load_with(source, options, self.preparation, progress)
+        return load(source, options, self.preparation, progress)
 
     def batches(
         self, source: Loadable, options: LoadOptions | None = None, progress: Progress = silent
@@ -220,7 +219,7 @@ class Model:
 
     def read_masks(self, source: Loadable) -> ImageSet:
         """A mask or a folder of them, scaled like the images, to give to `restore` many times."""
-        return load_with(source, None, Preparation(*self.preparation.size))
+        return load(source, None, Preparation(*self.preparation.size))
 
     def predict(self, source: Loadable, options: LoadOptions | None = None) -> Array:
         """(n,): each image's nearest class, in the type that the labels had. It rejects nobody."""

@@ -11,8 +11,8 @@ import numpy as np
 
 from eigenfaces.data.aligning import self_aligned
 from eigenfaces.data.fingerprints import Seen, fingerprints, photo_fingerprints
-from eigenfaces.data.imageset import ImageSet, ImagesOnDisk
-from eigenfaces.data.inmemory import Loadable, wrapped
+from eigenfaces.data.imageset import ImageSet, ImagesOnDisk, Loadable
+from eigenfaces.data.inmemory import wrapped
 from eigenfaces.data.labels.paths import warn_of_doubtful_labels
 from eigenfaces.data.loading import load_unaligned
 from eigenfaces.data.options import LoadOptions, with_shape

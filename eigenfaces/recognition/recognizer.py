@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from eigenfaces.data.fingerprints import photo_fingerprints
-from eigenfaces.data.inmemory import Loadable
+from eigenfaces.data.imageset import Loadable
 from eigenfaces.data.labels.classes import classes_of
-from eigenfaces.data.loading import load_with
+from eigenfaces.data.loading import load
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.errors import EigenfacesError, counted, some_of
 from eigenfaces.pca.subspace import Subspace
@@ -204,7 +204,7 @@ def fit_and_count(
 def _selection(images: Loadable | Selection, preparation: Preparation | None) -> Selection:
     if isinstance(images, Selection):
         return images
-    return Selection.of(load_with(images, None, preparation))
+    return Selection.of(load(images, None, preparation))
 
 
 def _learned(

@@ -4,7 +4,7 @@ from itertools import chain
 
 import numpy as np
 
-from eigenfaces.data.inmemory import Loadable
+from eigenfaces.data.imageset import Loadable
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.stimuli.flaws import warn_of_poor_photos
 from eigenfaces.stimuli.matched import MatchedFaces, load_faces, matched, members_named

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenfaces.appearance.learning import learn_appearance
-from eigenfaces.data.loading import load_with
+from eigenfaces.data.loading import load
 from eigenfaces.data.preparation import LONGEST_WORKING_SIDE
 from eigenfaces.errors import EigenfacesError, counted
 from eigenfaces.imaging.filters import blurred
@@ -87,7 +87,7 @@ def along_component(faces: MatchedFaces, number: int, progress: Progress) -> Cha
     """
     preparation = faces.images.preparation
     width, height = within(preparation.size, LONGEST_WORKING_SIDE)
-    small = load_with(faces.images, None, replace(preparation, width=width, height=height))
+    small = load(faces.images, None, replace(preparation, width=width, height=height))
     appearance = learn_appearance(small, partial(fit_pca, max_components=number), progress)
     if appearance.space.n_components < number:
         raise EigenfacesError(

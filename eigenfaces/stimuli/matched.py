@@ -11,9 +11,8 @@ from eigenfaces.appearance.correspondence import FINE
 from eigenfaces.appearance.fields import Shape
 from eigenfaces.appearance.matching import match
 from eigenfaces.appearance.sampling import planes_of
-from eigenfaces.data.imageset import ImageSet, place_of
-from eigenfaces.data.inmemory import Loadable
-from eigenfaces.data.loading import load_with
+from eigenfaces.data.imageset import ImageSet, Loadable, place_of
+from eigenfaces.data.loading import load
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import EigenfacesError, MissingPackageError
 from eigenfaces.imaging.geometry import widening, within
@@ -95,7 +94,7 @@ def load_faces(source: Loadable, options: LoadOptions | None, progress: Progress
     if not any(getattr(one, "landmarks", None) for one in (source, options)):
         _require_opencv()
     # The surroundings take several times the memory of the crops, and are not needed again.
-    images = replace(load_with(source, options, progress=progress), surroundings=None)
+    images = replace(load(source, options, progress=progress), surroundings=None)
     if len(images) < 2:
         raise EigenfacesError("it takes two images or more to find what they have in common.")
     return images

@@ -4,7 +4,7 @@ from numbers import Integral
 
 import numpy as np
 
-from eigenfaces.data.inmemory import Loadable
+from eigenfaces.data.imageset import Loadable
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.stimuli.bending import Outline, moved, unfolded

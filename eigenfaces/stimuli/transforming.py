@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 
 from eigenfaces.appearance.fields import Shape
 from eigenfaces.appearance.learning import LEAST_IMAGES
-from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.inmemory import Loadable
+from eigenfaces.data.imageset import ImageSet, Loadable
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import EigenfacesError, require_choice
 from eigenfaces.pca.checks import as_numbers

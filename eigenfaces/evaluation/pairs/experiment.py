@@ -8,7 +8,7 @@ import numpy as np
 
 from eigenfaces.data.aligning import aligned_by_part, as_first_placed, warn_if_aligned_beforehand
 from eigenfaces.data.alignment import Alignment
-from eigenfaces.data.inmemory import Loadable
+from eigenfaces.data.imageset import Loadable
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.source import open_source
 from eigenfaces.evaluation.methods import Methods, titled_methods

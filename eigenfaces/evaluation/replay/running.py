@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from eigenfaces.data.inmemory import Loadable
+from eigenfaces.data.imageset import Loadable
 from eigenfaces.errors import EigenfacesError, warn
 from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.evaluation.experiment import evaluate

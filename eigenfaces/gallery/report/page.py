@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 
 from eigenfaces.appearance.learning import LEAST_IMAGES
-from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.inmemory import Loadable
+from eigenfaces.data.imageset import ImageSet, Loadable
 from eigenfaces.data.labels.classes import classes_of, sample_of_classes
 from eigenfaces.data.labels.paths import are_from_file_names
 from eigenfaces.data.options import LoadOptions

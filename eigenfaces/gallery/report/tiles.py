@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.loading import load_with
+from eigenfaces.data.loading import load
 from eigenfaces.imaging.geometry import within
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.display import png_address
@@ -17,7 +17,7 @@ def at_page_size(images: ImageSet) -> ImageSet:
     if excess <= 1:
         return images
     width, height = within(preparation.size, int(max(preparation.size) / excess**0.5))
-    return load_with(images, None, replace(preparation, width=width, height=height))
+    return load(images, None, replace(preparation, width=width, height=height))
 
 
 def tiles(images: ImageSet, indices: Sequence[int] | Array) -> list[dict[str, str]]:
