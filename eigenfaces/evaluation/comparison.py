@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.evaluation.metrics import holm, sign_test
 from eigenfaces.evaluation.plans import Plan
 from eigenfaces.evaluation.results import Result, name_of
+from eigenfaces.evaluation.statistics import holm, sign_test, wins_and_losses
 from eigenfaces.evaluation.wording import conditions_in_words, protocol_caption
 from eigenfaces.support.display import html_table
 
@@ -78,9 +78,8 @@ class Experiment:
             ks = first.recipe.components, second.recipe.components
             is_paired = (first.protocol, first.degrade) == (second.protocol, second.degrade)
             if is_paired and (None in ks or ks[0] == ks[1] or len(self.results) == 2):
-                gain = (first.trials.rank == 0).astype(int) - (second.trials.rank == 0)
-                by_image = np.bincount(first.trials.probe, gain)
-                tests.append((first, second, int(np.sum(by_image > 0)), int(np.sum(by_image < 0))))
+                is_right = first.trials.rank == 0, second.trials.rank == 0
+                tests.append((first, second, *wins_and_losses(*is_right, first.trials.probe)))
         p_values = [sign_test(wins, losses) for _, _, wins, losses in tests]
         return [
             Comparison(_short(a), _short(b), wins, losses, p, corrected, a.protocol, a.degrade)

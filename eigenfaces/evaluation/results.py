@@ -9,8 +9,9 @@ import numpy as np
 
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.labels.classes import classes_of
+from eigenfaces.evaluation import statistics
 from eigenfaces.evaluation.estimators import UserEstimator
-from eigenfaces.evaluation.metrics import OpenSetCurve, share, wilson_interval
+from eigenfaces.evaluation.statistics import RocCurve
 from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.support.arrays import Array, Indices, Vector
 from eigenfaces.support.display import html_table
@@ -129,8 +130,7 @@ class Result(Named):
     def split_accuracies(self) -> Vector:
         """(s,): the accuracy in each split."""
         splits = self.trials.split[self.trials.rank != STRANGER]
-        tested = np.bincount(splits)
-        return np.asarray(np.bincount(splits, self._ranks == 0)[tested > 0] / tested[tested > 0])
+        return statistics.accuracy_by_group(self._ranks == 0, splits)
 
     @property
     def sd(self) -> float | None:
@@ -141,16 +141,14 @@ class Result(Named):
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval. An image that was tested several times counts once."""
-        return wilson_interval(
-            self.accuracy,
-            int(np.count_nonzero(np.bincount(self.trials.probe[self.trials.rank != STRANGER]))),
-        )
+        probes = np.unique(self.trials.probe[self.trials.rank != STRANGER])
+        return statistics.wilson_interval(self.accuracy, len(probes))
 
     @property
     def rank_accuracies(self) -> Vector:
         """The share with the true class among the first 1, 2, 3... names: the CMC curve."""
         ranks = min(_MOST_RANKS, len(set(self.images.require_labels()))) if self.has_scores else 1
-        return np.asarray(np.bincount(self._ranks, minlength=ranks).cumsum()[:ranks] / self.total)
+        return statistics.cumulative_match(self._ranks, ranks)
 
     @property
     def mistakes(self) -> Indices:
@@ -177,27 +175,18 @@ class Result(Named):
     def per_class(self) -> dict[str, dict[str, float]]:
         """For each label: its `precision`, `recall` and number of `probes`."""
         classes, true, named = self._true_and_named
-        right, tested, given = (
-            np.bincount(x, minlength=len(classes)) for x in (true[true == named], true, named)
-        )
-        rows = zip(
-            classes,
-            share(right, given).tolist(),
-            share(right, tested).tolist(),
-            tested.tolist(),
-            strict=True,
-        )
+        precision, recall = statistics.precision_and_recall(true, named, len(classes))
+        probes = np.bincount(true, minlength=len(classes))
+        rows = zip(classes, precision.tolist(), recall.tolist(), probes.tolist(), strict=True)
         return {label: {"precision": p, "recall": r, "probes": n} for label, p, r, n in rows}
 
     @cached_property
-    def open_set(self) -> OpenSetCurve | None:
+    def open_set(self) -> RocCurve | None:
         """The rates at every threshold, if there were strangers."""
         strangers, distances = self.trials.rank == STRANGER, self.trials.distance
-        return (
-            OpenSetCurve.of(distances[~strangers], self._ranks == 0, distances[strangers])
-            if strangers.any() and self.has_scores
-            else None
-        )
+        if not (strangers.any() and self.has_scores):
+            return None
+        return RocCurve.of(distances[~strangers], self._ranks == 0, distances[strangers])
 
     def summary(self) -> dict[str, Any]:
         """Its entry in what `evaluate --json` prints."""

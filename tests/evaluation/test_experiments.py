@@ -7,8 +7,8 @@ from sklearn.metrics import confusion_matrix, precision_recall_fscore_support, r
 from sklearn.neighbors import KNeighborsClassifier
 
 from eigenfaces import EigenfacesError, EigenfacesWarning, ImageSet, Recipe, evaluate
-from eigenfaces.evaluation.metrics import OpenSetCurve, sign_test, wilson_interval
 from eigenfaces.evaluation.protocols import splits
+from eigenfaces.evaluation.statistics import RocCurve, sign_test, wilson_interval
 from eigenfaces.recognition.recipe import METHODS
 
 LABELS = list("aaabbbbccccc")
@@ -68,7 +68,7 @@ def test_statistics_are_scipys(wins, losses):
 
 def test_the_open_set_curve():
     enrolled, strangers = np.array([1.0, 2, 3, 5]), np.array([3.0, 4, 6, 7])
-    curve = OpenSetCurve.of(enrolled, np.array([True, False, True, True]), strangers)
+    curve = RocCurve.of(enrolled, np.array([True, False, True, True]), strangers)
     false_accept, accepted, _ = roc_curve(
         [1] * 4 + [0] * 4, -np.r_[enrolled, strangers], drop_intermediate=False
     )

@@ -1,6 +1,6 @@
 """Learning a method and its threshold from training pairs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -11,6 +11,7 @@ from eigenfaces.errors import EigenfacesError, NoVariationError
 from eigenfaces.evaluation.methods import Fits, TitledMethod
 from eigenfaces.evaluation.pairs.folds import cut_into_folds
 from eigenfaces.evaluation.scoring import Fitted
+from eigenfaces.evaluation.statistics import best_threshold
 from eigenfaces.recognition.choice import choose_by
 from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.recognition.recognizer import Recognizer
@@ -91,12 +92,3 @@ def pair_distances(fitted: Fitted, selection: Selection, pairs: Indices) -> Vect
     if not len(pairs):
         return np.empty(0)
     return fitted.paired(selection.select(pairs[:, 0]), selection.select(pairs[:, 1]))
-
-
-def best_threshold(distances: Vector, is_same: Sequence[bool] | Array) -> float:
-    """The middle of the cuts that do as well as the best, within the luck of the draw."""
-    order = np.argsort(distances, kind="stable")
-    gains = np.cumsum(np.where(np.take(is_same, order), 1, -1))[:-1]
-    cuts = (distances[order][:-1] + distances[order][1:]) / 2
-    slack = np.sqrt(np.sum(is_same) - gains.max()) / 2
-    return float(np.median(cuts[gains >= gains.max() - slack]))

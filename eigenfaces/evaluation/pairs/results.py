@@ -14,8 +14,8 @@ from eigenfaces.evaluation.estimators import UserEstimator
 from eigenfaces.evaluation.export.settings import write_settings
 from eigenfaces.evaluation.export.tables import DEFAULT_LABEL, write_table
 from eigenfaces.evaluation.export.typesetting import TextTable
-from eigenfaces.evaluation.metrics import OpenSetCurve
 from eigenfaces.evaluation.results import Named, recipe_record
+from eigenfaces.evaluation.statistics import RocCurve, accuracy_by_group, standard_error
 from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.support.arrays import Array, Indices, Vector
 from eigenfaces.support.display import html_table
@@ -47,16 +47,13 @@ class PairResult(Named):
     @property
     def is_right(self) -> Array:
         """(p,)."""
-        said_same, said_different = (
-            self.distances < self.thresholds,
-            self.distances >= self.thresholds,
-        )
-        return np.where(self.is_same, said_same, said_different)
+        margins = self.distances - self.thresholds
+        return np.where(self.is_same, margins < 0, margins >= 0)
 
     @property
     def fold_accuracies(self) -> Vector:
         """The accuracy in each fold."""
-        return np.array([self.is_right[self.folds == own].mean() for own in np.unique(self.folds)])
+        return accuracy_by_group(self.is_right, self.folds)
 
     @property
     def accuracy(self) -> float:
@@ -66,16 +63,16 @@ class PairResult(Named):
     @property
     def standard_error(self) -> float:
         """Over the folds, as LFW asks. With a single fold, over the pairs."""
-        samples = self.fold_accuracies if len(self.fold_accuracies) > 1 else self.is_right
-        return float(samples.std(ddof=1) / np.sqrt(len(samples)))
+        by_fold = self.fold_accuracies
+        return standard_error(by_fold if len(by_fold) > 1 else self.is_right)
 
     @cached_property
-    def roc(self) -> OpenSetCurve:
+    def roc(self) -> RocCurve:
         """`accepted` same pairs against `false_accept`ed different ones, at every threshold."""
         worst = np.where(self.is_same, np.inf, np.finfo(float).min)
         margins = np.where(np.isnan(self.distances), worst, self.distances - self.thresholds)
         same = margins[self.is_same]
-        return OpenSetCurve.of(same, np.ones(len(same), bool), margins[~self.is_same])
+        return RocCurve.of(same, np.ones(len(same), bool), margins[~self.is_same])
 
     @property
     def auc(self) -> float:
