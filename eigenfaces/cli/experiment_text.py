@@ -37,13 +37,11 @@ def _naming_lines(experiment: "Experiment") -> Iterator[str]:
     settings = experiment.settings
     splits = f", {settings['splits']:,} splits" if settings["splits"] > 1 else ""
     yield f"{_images_in(settings)}; protocol {settings['protocol']}{splits}."
-    yield from columns(
-        *experiment.table(in_words=True), text_columns=1 + len(experiment.conditions)
-    )
+    yield from columns(*experiment.table(), text_columns=1 + len(experiment.conditions))
     curve = experiment.best.open_set
     if curve is not None and curve.strangers < 100:
         yield f"n/a: a rate of 1 in N takes N tests of strangers, and there were {curve.strangers}."
-    header, rows = experiment.comparison_table(in_words=True)
+    header, rows = experiment.comparison_table()
     if rows:
         yield from (
             "",

@@ -10,7 +10,7 @@ import numpy as np
 from eigenfaces.evaluation.plans import Plan
 from eigenfaces.evaluation.results import Result, name_of
 from eigenfaces.evaluation.statistics import holm, sign_test, wins_and_losses
-from eigenfaces.evaluation.wording import conditions_in_words, protocol_caption
+from eigenfaces.evaluation.wording import damage_heading, protocol_caption, protocol_heading
 from eigenfaces.support.display import html_table
 
 _SHOWN_IN_A_REPR = 6
@@ -37,7 +37,7 @@ class Comparison:
     second_better: int
     p_value: float
     p_holm: float
-    protocol: str | None
+    protocol: str
     degrade: str | None
 
 
@@ -88,22 +88,30 @@ class Experiment:
             )
         ]
 
-    def _condition_cells(self, row: Result | Comparison, in_words: bool) -> dict[str, str]:
-        if in_words:
-            return conditions_in_words(row, self.conditions)
-        return {key: getattr(row, key) or "" for key in self.conditions}
+    def conditions_of(self, row: Result | Comparison) -> dict[str, str]:
+        """What tells a result or a comparison from the others of its methods.
 
-    def table(self, *, in_words: bool = False) -> tuple[list[str], list[list[str]]]:
-        """A header, and a row of text for each result. Rates are in percent.
+        Args:
+            row: one of `results` or of `comparisons`.
 
-        With `in_words`, a protocol or damage reads `10% blocked` and not `block:10`.
+        Returns:
+            A header and a cell for each of the `conditions`, as in `{"damage": "10% blocked"}`.
         """
+        cells = {}
+        if "protocol" in self.conditions:
+            cells["training"] = protocol_heading(row.protocol)
+        if "degrade" in self.conditions:
+            cells["damage"] = damage_heading(row.degrade) if row.degrade else ""
+        return cells
+
+    def table(self) -> tuple[list[str], list[list[str]]]:
+        """A header, and a row of text for each result. Rates are in percent."""
         has_spread = any(result.sd is not None for result in self.results)
 
         def cells(name: str, result: Result) -> dict[str, str]:
             row = {
                 "method": name,
-                **self._condition_cells(result, in_words),
+                **self.conditions_of(result),
                 "correct": f"{result.correct} of {result.total}",
                 "accuracy % ± sd" if has_spread else "accuracy %": mean_and_sd(result),
                 "95% interval": " to ".join(map(percent, result.interval)),
@@ -123,19 +131,19 @@ class Experiment:
         header = max((list(row) for row in rows), key=len)
         return header, [[row.get(key, "n/a") for key in header] for row in rows]
 
-    def comparison_table(self, *, in_words: bool = False) -> tuple[list[str], list[list[str]]]:
+    def comparison_table(self) -> tuple[list[str], list[list[str]]]:
         """As `table`, for `comparisons`."""
         rows = [
             [
                 pair.first,
                 pair.second,
-                *self._condition_cells(pair, in_words).values(),
+                *self.conditions_of(pair).values(),
                 f"{pair.first_better} : {pair.second_better}",
                 f"{pair.p_holm:.2g}",
             ]
             for pair in self.comparisons
         ]
-        conditions = list(self._condition_cells(self.results[0], in_words))
+        conditions = list(self.conditions_of(self.results[0]))
         return ["paired sign test", "against", *conditions, "images won", "p (Holm)"], rows
 
     def summary(self) -> dict[str, Any]:
@@ -159,9 +167,7 @@ class Experiment:
         return f"Experiment({self.settings['protocol']}: {count}{scores})"
 
     def _repr_html_(self) -> str:
-        return html_table(
-            f"Accuracy {protocol_caption(self.settings['protocol'])}", *self.table(in_words=True)
-        )
+        return html_table(f"Accuracy {protocol_caption(self.settings['protocol'])}", *self.table())
 
 
 def _short(result: Result) -> str:

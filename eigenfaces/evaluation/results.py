@@ -99,7 +99,7 @@ class Result(Named):
     images: ImageSet
     misses: int = 0
     title: str | None = None
-    protocol: str | None = None
+    protocol: str = ""
     degrade: str | None = None
     has_scores: bool = True
     probes: ImageSet | None = None

@@ -1,6 +1,5 @@
 """Protocols and damage in words, for tables, figures and the report."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from eigenfaces.evaluation.damage import KINDS
@@ -91,23 +90,3 @@ def damage_heading(damage: str) -> str:
     """`block:10` as `10% blocked`."""
     kind, _, level = damage.partition(":")
     return KINDS[kind].heading(float(level)) if float(level) else f"no {KINDS[kind].noun}"
-
-
-class _Condition(NamedTuple):
-    """What an experiment varies besides its methods, as a table's column."""
-
-    header: str
-    heading: Callable[[str], str]
-
-
-# By their fields in a result.
-_CONDITIONS = {
-    "protocol": _Condition("training", protocol_heading),
-    "degrade": _Condition("damage", damage_heading),
-}
-
-
-def conditions_in_words(row: object, fields: list[str]) -> dict[str, str]:
-    """For a result or a comparison: a header and a cell for each of those fields."""
-    values = {_CONDITIONS[field]: getattr(row, field) for field in fields}
-    return {own.header: own.heading(value) if value else "" for own, value in values.items()}

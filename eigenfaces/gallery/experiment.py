@@ -14,7 +14,7 @@ from eigenfaces.errors import EigenfacesError, require_choice
 from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.evaluation.export.sweeps import Axis, along, as_number, scale_name, swept
 from eigenfaces.evaluation.results import Result, name_of
-from eigenfaces.evaluation.wording import conditions_in_words, damage_heading, protocol_caption
+from eigenfaces.evaluation.wording import damage_heading, protocol_caption
 from eigenfaces.gallery.series import looks
 from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import (
@@ -52,7 +52,7 @@ def _at_the_first_damage(experiment: Experiment) -> list[Result]:
 
 
 def _full_name(experiment: Experiment, result: Result) -> str:
-    return ", ".join([result.name, *conditions_in_words(result, experiment.conditions).values()])
+    return ", ".join([result.name, *experiment.conditions_of(result).values()])
 
 
 @drawing

@@ -18,7 +18,7 @@ from eigenfaces.gallery.style import save_figure
 from eigenfaces.output.copies import copiers
 from eigenfaces.output.destination import Destination
 from eigenfaces.output.inputs import Input
-from eigenfaces.output.leftovers import GROUPED_PHOTOS, in_group_folders
+from eigenfaces.output.leftovers import GROUPED_PHOTOS
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.files import PathLike, write_csv
 from eigenfaces.support.processes import run_side_by_side
@@ -43,12 +43,7 @@ def write_groups(
     exclude = options.exclude if options else ()
     inputs = [] if source is None else [Input(Path(source).expanduser(), exclude)]
     destination = Destination(
-        Path(out),
-        "group",
-        inputs,
-        leftovers=in_group_folders,
-        copies=GROUPED_PHOTOS,
-        may_join_inputs=True,
+        Path(out), "group", inputs, copies=GROUPED_PHOTOS, may_join_inputs=True
     )
     destination.check()
     return destination.write(lambda folder: fill_group_folders(groups, folder, source, options))

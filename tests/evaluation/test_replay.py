@@ -127,9 +127,9 @@ def test_what_python_held_in_memory_is_asked_for(project, make_people):
         replay(SETTINGS)
 
 
-def test_the_settings_of_an_earlier_version_get_a_clear_error(run, project):
+def test_settings_that_name_no_source_get_a_clear_error(run, project):
     Path("old.json").write_text('{"protocol": "first:5", "recipes": [], "versions": {}}')
-    assert "earlier version" in run("evaluate", "--replay", "old.json", status=1).err
+    assert "lacks 'source'" in run("evaluate", "--replay", "old.json", status=1).err
 
 
 @pytest.mark.filterwarnings("ignore::eigenfaces.EigenfacesWarning")

@@ -117,8 +117,10 @@ def test_a_long_title_does_not_shrink_the_captions(crowded):
     assert min(text.get_fontsize() for text in figure.axes[0].texts) >= 5.99
 
 
-def test_a_program_still_gets_the_conditions_as_they_are_typed(make_people):
+def test_tables_give_the_conditions_in_words_and_json_as_they_are_typed(make_people):
     experiment = evaluate(make_people(), ["pixels", "2dpca"], "first:1,2", degrade="block:10")
     for header, rows in (experiment.table(), experiment.comparison_table()):
         cells = dict(zip(header, rows[0], strict=True))
-        assert (cells["protocol"], cells["degrade"]) == ("first:1", "block:10")
+        assert (cells["training"], cells["damage"]) == ("first 1 per class", "10% blocked")
+    for row in (experiment.summary()[key][0] for key in ("results", "comparisons")):
+        assert (row["protocol"], row["degrade"]) == ("first:1", "block:10")

@@ -24,7 +24,7 @@ def grid(experiment: Experiment) -> TextTable:
     """Methods by what was swept, with the best of each column in bold; or else a row each."""
     results, axes = experiment.results, swept(experiment.results)
     if not axes:
-        header, rows = experiment.table(in_words=True)
+        header, rows = experiment.table()
         column, best = header.index("correct") + 1, percent(experiment.best.accuracy)
         bold = {(n, column) for n, own in enumerate(results) if percent(own.accuracy) == best}
         return TextTable(header, rows, bold)
@@ -107,9 +107,7 @@ def write_tables(
     if experiment.plans:
         paths.append(write_splits(experiment.plans, results[0].images, folder / "splits.csv"))
     if pairs := experiment.comparisons:
-        tests = TextTable(
-            *experiment.comparison_table(in_words=True), (), 2 + len(experiment.conditions)
-        )
+        tests = TextTable(*experiment.comparison_table(), (), 2 + len(experiment.conditions))
         caption = "Paired sign tests over the test images, with Holm's correction."
         paths += write_table(tests, folder / "comparisons", caption, f"{label}-tests")
         paths.append(write_records(folder / "comparisons.csv", map(asdict, pairs)))

@@ -113,11 +113,6 @@ def read_saved_run(path: PathLike) -> SavedRun:
         raise EigenfacesError(f"{file} is not valid JSON: {error}.") from error
     if not isinstance(values, dict) or "versions" not in values:
         raise EigenfacesError(f"{file} is not the settings.json that an experiment wrote.")
-    if "source" not in values:
-        raise EigenfacesError(
-            f"{file} does not say which data was read, or how: an earlier version wrote it. Run "
-            "the experiment by its first command, and it writes one that can be replayed."
-        )
     run = SavedRun(file, values)
     _require(file, values, _OF_EVERY_RUN)
     _require(file, values, _OF_A_RUN_ON_PAIRS if run.is_on_pairs else _OF_A_RUN_ON_SPLITS)
