@@ -1,27 +1,25 @@
 """What an experiment found: its results side by side."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import combinations
 from typing import Any
 
-import numpy as np
-
 from eigenfaces.evaluation.plans import Plan
-from eigenfaces.evaluation.results import Result, name_of
+from eigenfaces.evaluation.results import (
+    Findings,
+    Result,
+    have_same_probes,
+    mean_and_sd,
+    name_of,
+    percent,
+)
 from eigenfaces.evaluation.statistics import holm, sign_test, wins_and_losses
 from eigenfaces.evaluation.wording import damage_heading, protocol_caption, protocol_heading
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.display import html_table
 
 _SHOWN_IN_A_REPR = 6
-
-
-def percent(value: float) -> str:
-    return "n/a" if np.isnan(value) else f"{100 * value:.1f}"
-
-
-def mean_and_sd(result: Result) -> str:
-    return percent(result.accuracy) + ("" if result.sd is None else f" ± {percent(result.sd)}")
 
 
 @dataclass(frozen=True)
@@ -42,27 +40,18 @@ class Comparison:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Experiment:
-    """What `evaluate` returns.
+class Experiment(Findings[Result]):
+    """What `evaluate` returns: the `results`, the `best` of them, and their `comparisons`.
 
     Attributes:
         control: the result of matching the images' borders alone, if that was asked for.
         leaks: pairs of names of a test image and an identical training image.
         plans: each protocol's `splits`, which have the indices that `train` and `test`.
-        record: what settings.json holds beside `settings`, for `replay`.
     """
 
-    settings: dict[str, Any]
-    results: tuple[Result, ...]
     control: Result | None
     leaks: tuple[tuple[str, str], ...]
-    plans: tuple[Plan, ...] = ()
-    record: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def best(self) -> Result:
-        """The most accurate result."""
-        return max(self.results, key=lambda result: result.accuracy)
+    plans: tuple[Plan, ...]
 
     @cached_property
     def conditions(self) -> list[str]:
@@ -76,18 +65,19 @@ class Experiment:
         tests = []
         for first, second in combinations(self.results, 2):
             ks = first.recipe.components, second.recipe.components
-            is_paired = (first.protocol, first.degrade) == (second.protocol, second.degrade)
-            if is_paired and (None in ks or ks[0] == ks[1] or len(self.results) == 2):
+            is_wanted = None in ks or ks[0] == ks[1] or len(self.results) == 2
+            if is_wanted and have_same_probes(first, second):
                 is_right = first.trials.rank == 0, second.trials.rank == 0
                 tests.append((first, second, *wins_and_losses(*is_right, first.trials.probe)))
         p_values = [sign_test(wins, losses) for _, _, wins, losses in tests]
         return [
-            Comparison(_short(a), _short(b), wins, losses, p, corrected, a.protocol, a.degrade)
+            Comparison(name_of(a), name_of(b), wins, losses, p, corrected, a.protocol, a.degrade)
             for (a, b, wins, losses), p, corrected in zip(
                 tests, p_values, holm(p_values), strict=True
             )
         ]
 
+    @checked
     def conditions_of(self, row: Result | Comparison) -> dict[str, str]:
         """What tells a result or a comparison from the others of its methods.
 
@@ -105,7 +95,11 @@ class Experiment:
         return cells
 
     def table(self) -> tuple[list[str], list[list[str]]]:
-        """A header, and a row of text for each result. Rates are in percent."""
+        """The results as the command prints them, with rates in percent.
+
+        Returns:
+            A header, and a row of text for each result.
+        """
         has_spread = any(result.sd is not None for result in self.results)
 
         def cells(name: str, result: Result) -> dict[str, str]:
@@ -132,7 +126,11 @@ class Experiment:
         return header, [[row.get(key, "n/a") for key in header] for row in rows]
 
     def comparison_table(self) -> tuple[list[str], list[list[str]]]:
-        """As `table`, for `comparisons`."""
+        """The `comparisons` as the command prints them.
+
+        Returns:
+            A header, and a row of text for each comparison.
+        """
         rows = [
             [
                 pair.first,
@@ -146,17 +144,11 @@ class Experiment:
         conditions = list(self.conditions_of(self.results[0]))
         return ["paired sign test", "against", *conditions, "images won", "p (Holm)"], rows
 
-    def summary(self) -> dict[str, Any]:
-        """What `evaluate --json` prints."""
+    def _checks(self) -> dict[str, Any]:
         return {
-            "settings": self.settings,
-            "results": [result.summary() for result in self.results],
             "comparisons": [asdict(comparison) for comparison in self.comparisons],
             "control": self.control and self.control.summary(),
             "leaks": self.leaks,
-            "skipped": [
-                {"name": file.name, "reason": file.reason} for file in self.best.images.skipped
-            ],
         }
 
     def __repr__(self) -> str:
@@ -168,7 +160,3 @@ class Experiment:
 
     def _repr_html_(self) -> str:
         return html_table(f"Accuracy {protocol_caption(self.settings['protocol'])}", *self.table())
-
-
-def _short(result: Result) -> str:
-    return name_of(result, result.used)

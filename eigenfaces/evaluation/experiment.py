@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,20 +17,20 @@ from eigenfaces.data.others import options_for_others
 from eigenfaces.errors import EigenfacesError, NoVariationError, warn
 from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.evaluation.damage import Damage, parse_damages
-from eigenfaces.evaluation.estimators import UserEstimator
 from eigenfaces.evaluation.leaks import find_leaks
 from eigenfaces.evaluation.methods import Fits, Methods, TitledMethod, titled_methods
 from eigenfaces.evaluation.plans import STRANGER_LABEL, TEST_SET, Plan, make_plans, splits_file_of
 from eigenfaces.evaluation.protocols import DEFAULT_PROTOCOL, REPEATS, Split
-from eigenfaces.evaluation.record import checksum, checksums_of, record_of_run
-from eigenfaces.evaluation.results import STRANGER, Result, Trials
+from eigenfaces.evaluation.record import checksum, checksums_of, image_settings, record_of_run
+from eigenfaces.evaluation.results import STRANGER, Result, Trials, pooled
 from eigenfaces.evaluation.scoring import Fitted
 from eigenfaces.imaging.geometry import Size
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.recognition import orientation
 from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.recognition.selection import Selection
-from eigenfaces.support.arrays import Array, flattened
+from eigenfaces.support.arguments import checked
+from eigenfaces.support.arrays import flattened
 from eigenfaces.support.progress import Progress, silent
 
 _BORDER_SHARE = 0.1
@@ -39,6 +38,7 @@ _BASIS_KEPT = 8
 _IMAGES_TO_JUDGE_A_TEST_SET_BY = 300
 
 
+@checked
 def evaluate(
     source: Loadable,
     methods: Methods = "auto",
@@ -58,25 +58,36 @@ def evaluate(
 ) -> Experiment:
     """Train and test each method on the same splits.
 
-    There is a result for each method, protocol and level of damage, in that order.
-
     Args:
-        methods: names, `Recipe`s or scikit-learn estimators; or a mapping from titles to those.
-            A title may have a list of one method's recipes, such as a sweep over k.
+        source: labelled images: a path, a built-in name, an `ImageSet`, or an (n, h, w) array
+            paired with its n labels.
+        methods: names, `Recipe`s, scikit-learn estimators or `MODULE:NAME` for one; or a mapping
+            from titles to those. A title may have a list of one method's recipes, such as a sweep
+            over k. By default `auto`.
         protocol: `first:N` or `random:N` images of each class train, `kfold:K` (the default,
             with 5), `loo`, `train:GLOB,GLOB` for the images whose names match, or `splits:FILE`.
             `random:1,2,3` is three protocols.
-        test: in place of a protocol, train on all of `source` and test on this.
+        test: in place of a protocol, train on all of `source` and test on these images.
         strangers: images of people who are not enrolled, for an open-set test.
-        open_set: make strangers of the last so many classes.
+        open_set: make strangers of the last so many classes. By default none.
         control: also score the images' borders alone, which shows if backgrounds give the answer.
-        repeats: of `random:N`.
-        degrade: damage to the probes, such as `noise:0,10,20`.
+        repeats: how often `random:N` is drawn, by default 10.
+        seed: of the splits, the damage and any estimator that has none, by default 0.
+        options: how to read a path.
+        progress: called with `(stage, done, total)`.
+        degrade: damage to the probes, such as `noise:0,10,20`, or a list of such.
         test_options: for reading `test`, where they differ from `options`.
+        shape: the (width, height) of images that are given as rows of pixels and are not square.
+
+    Returns:
+        An `Experiment`, with a `Result` for each method, protocol and level of damage, in that
+        order.
 
     >>> evaluate("digits", {"plain": Recipe("eigenfaces", 30)}, "first:90")
     Experiment(first:90: plain 96.3%)
     """
+    if seed < 0:
+        raise EigenfacesError(f"`seed=` must be at least 0; got {seed}.")
     compared, options = titled_methods(methods), with_shape(options, shape)
     damages: Sequence[Damage | None] = parse_damages(degrade) if degrade else [None]
     if test is not None and protocol is not None:
@@ -99,9 +110,7 @@ def evaluate(
     all_splits = [split for plan in plans for split in plan.splits]
     checksums = {
         **{role: checksums_of(part) for role, part in parts.items()},
-        "splits": checksum(
-            side.astype(np.int64) for own in all_splits for side in (own.train, own.test)
-        ),
+        "splits": checksum(side.astype(np.int64) for split in all_splits for side in split),
     }
     record = {
         "repeats": repeats,
@@ -121,13 +130,11 @@ def evaluate(
         "splits": len(plans[0].splits),
         "seed": seed,
         "open_set": open_set,
-        "images": len(images),
-        "preparation": str(images.preparation),
-        "aligned": images.alignment is not Alignment.NONE,
+        **image_settings(images),
     }
     border = _control(images, plans[-1], max(r.accuracy for r in results)) if control else None
     leaks = find_leaks(images, all_splits)
-    return Experiment(settings, results, border, leaks, tuple(plans), record)
+    return Experiment(settings, results, images, record, border, leaks, tuple(plans))
 
 
 def _like(first: ImageSet, source: Loadable, options: LoadOptions, progress: Progress) -> ImageSet:
@@ -142,15 +149,6 @@ def _check_test_set(training: ImageSet, probes: ImageSet) -> None:
     with suppress(NoVariationError):
         space = fit_pca(sample.matrix, max_components=orientation.MOST_COMPONENTS)
         orientation.warn_if_misread(space, probes, "test_")
-
-
-class _Outcome(NamedTuple):
-    """Of one method in one split, at one level of damage."""
-
-    chosen: Recipe | UserEstimator
-    has_scores: bool
-    components: int | None
-    columns: tuple[Array, ...]
 
 
 def _run(
@@ -172,61 +170,51 @@ def _run(
 
     def selections(whole: ImageSet, versions: list[ImageSet]) -> list[Selection]:
         clean = Selection.of(whole, inner)
-        return [clean, *(clean if own is whole else Selection.of(own, inner) for own in versions)]
+        return [clean, *(clean if one is whole else Selection.of(one, inner) for one in versions)]
 
-    outcomes: dict[tuple[int, int, int], list[_Outcome]] = defaultdict(list)
-    shown, bases = damaged(images), {}
+    by_split: dict[tuple[int, int, int], list[Result]] = defaultdict(list)
+    shown = damaged(images)
     shared = selections(images, shown)
     for done, (at, number, split) in enumerate(rounds):
         progress("Evaluating", done, len(rounds))
-        clean, *tested = shared
+        plan, (clean, *tested) = plans[at], shared
         if images.alignment.can_be_learned:
             placed = aligned_by_part(images, split.train, inner)
             clean, *tested = selections(placed, damaged(placed))
-        fits = Fits(
-            clean.select(split.train), compared, f"split {number + 1} of {plans[at].protocol}", seed
-        )
+        split_name = f"split {number + 1} of {plan.protocol}"
+        fits = Fits(clean.select(split.train), compared, split_name, seed)
         probes = [version.select(split.test) for version in tested]
-        for who, titled in enumerate(compared):
-            fitted = fits.of(titled)
+        for who, method in enumerate(compared):
+            fitted, basis = fits.of(method), None
             if not number and fitted.recognizer is not None:
-                bases[who, at] = fitted.recognizer.basis_images(images.preparation, _BASIS_KEPT)
-            for level, own in enumerate(probes):
-                columns = np.full(len(own), number), *_test(fitted, own, split)
-                outcome = _Outcome(fitted.recipe, fitted.has_scores, fitted.components, columns)
-                outcomes[who, at, level].append(outcome)
-
-    def result(who: int, at: int, level: int) -> Result:
-        chosen, has_scores, counts, columns = zip(*outcomes[who, at, level], strict=True)
-        trials = Trials(*map(np.concatenate, zip(*columns, strict=True)))
-        damage = damages[level]
-        return Result(
-            compared[who].recipe,
-            chosen,
-            trials,
-            images,
-            plans[at].misses,
-            title=compared[who].title,
-            protocol=plans[at].protocol,
-            degrade=None if damage is None else str(damage),
-            has_scores=all(has_scores),
-            probes=shown[level],
-            basis=bases.get((who, at)),
-            varied=compared[who].varied,
-            components_used=max(filter(None, counts), default=None),
-        )
-
-    return tuple(result(*key) for key in sorted(outcomes))
+                basis = fitted.recognizer.basis_images(images.preparation, _BASIS_KEPT)
+            for level, damage in enumerate(damages):
+                result = Result(
+                    *method,
+                    chosen=(fitted.recipe,),
+                    components_used=fitted.components,
+                    trials=_test(fitted, probes[level], split, number),
+                    images=images,
+                    misses=plan.misses,
+                    protocol=plan.protocol,
+                    degrade=None if damage is None else str(damage),
+                    probes=shown[level],
+                    has_scores=fitted.has_scores,
+                    basis=basis,
+                )
+                by_split[who, at, level].append(result)
+    return tuple(pooled(by_split[key]) for key in sorted(by_split))
 
 
-def _test(fitted: Fitted, probes: Selection, split: Split) -> tuple[Array, ...]:
+def _test(fitted: Fitted, probes: Selection, split: Split, number: int) -> Trials:
     matches, rows = fitted.match(probes), np.arange(len(probes))
     place = {label: index for index, label in enumerate(fitted.classes)}
     true = np.array([place.get(label, STRANGER) for label in probes.labels])
     named = matches.ranking[:, 0]
     rank = np.where(true == STRANGER, STRANGER, np.argmax(matches.ranking == true[:, None], axis=1))
     references = (split.train[matches.references[rows, classes]] for classes in (named, true))
-    return split.test, rank, matches.distances[rows, named], *references
+    distances = matches.distances[rows, named]
+    return Trials(np.full(len(probes), number), split.test, rank, distances, *references)
 
 
 def _control(images: ImageSet, plan: Plan, best: float) -> Result:
@@ -245,4 +233,4 @@ def _control(images: ImageSet, plan: Plan, best: float) -> Result:
             f"{chance:.1%}. "
             "Backgrounds, hair or lighting give the answer away, so these scores flatter."
         )
-    return replace(result, images=images, probes=None)
+    return replace(result, images=images, probes=images)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,7 @@ DEFAULT_PROTOCOL = "kfold:5"
 REPEATS = 10
 
 
-@dataclass(frozen=True)
-class Split:
+class Split(NamedTuple):
     train: Indices
     test: Indices
 

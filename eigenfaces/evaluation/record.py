@@ -1,8 +1,9 @@
-"""What an experiment was asked to do, and on which data, so that it can be run again."""
+"""settings.json: what an experiment ran, on which data, and what it found, for a replay."""
 
 import hashlib
 import json
 import os
+import platform
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -10,16 +11,51 @@ from typing import Any
 
 import numpy as np
 
+from eigenfaces.data.alignment import Alignment
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.evaluation.estimators import UserEstimator
 from eigenfaces.evaluation.methods import TitledMethod
 from eigenfaces.evaluation.modules import checksum_of
-from eigenfaces.evaluation.results import recipe_record
+from eigenfaces.evaluation.results import Findings, recipe_record
 from eigenfaces.support.arrays import Array
 
 IN_MEMORY = "(in memory)"
+FIGURES = ("correct", "total", "sd", "rank_accuracies", "open_set", "auc", "equal_error_rate")
+_OF_A_RESULT = ("name", "protocol", "degrade", "chosen", "components_used", *FIGURES)
+_LIBRARIES = ("eigenfaces", "numpy", "pillow", "scikit-image", "scikit-learn", "scipy")
 _ROWS_AT_ONCE = 256
+
+
+def settings_document(experiment: Findings[Any]) -> dict[str, Any]:
+    summaries = [result.summary() for result in experiment.results]
+    return {
+        **experiment.settings,
+        **experiment.record,
+        "recipes": [_with_the_k_used(row["recipe"], row["components_used"]) for row in summaries],
+        "results": [{key: row[key] for key in _OF_A_RESULT if key in row} for row in summaries],
+        "versions": versions(),
+    }
+
+
+def _with_the_k_used(recipe: dict[str, Any], used: int | None) -> dict[str, Any]:
+    # `auto` takes no k. The result says what it chose, and with how many.
+    takes_k = "components" in recipe and recipe["method"] != "auto"
+    return {**recipe, "components": used} if takes_k else recipe
+
+
+def versions() -> dict[str, str]:
+    from importlib.metadata import version
+
+    return {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
+
+
+def image_settings(images: ImageSet) -> dict[str, Any]:
+    return {
+        "images": len(images),
+        "preparation": str(images.preparation),
+        "aligned": images.alignment is not Alignment.NONE,
+    }
 
 
 def record_of_run(
@@ -31,7 +67,7 @@ def record_of_run(
 ) -> dict[str, Any]:
     """As JSON. `inputs` are the sources and lists that it read, and `options` how it read them."""
     named = {key: None if given is None else _path_text(given) for key, given in inputs.items()}
-    reading = {key: own and _options_record(own) for key, own in options.items()}
+    reading = {key: given and _options_record(given) for key, given in options.items()}
     modules = {
         one.recipe.method: one.recipe.file
         for one in methods
@@ -39,8 +75,8 @@ def record_of_run(
     }
     side_files = [
         os.fspath(path)
-        for own in filter(None, options.values())
-        for path in (own.labels, own.eyes, own.landmarks)
+        for given in filter(None, options.values())
+        for path in (given.labels, given.eyes, given.landmarks)
         if path
     ]
     files = [*named.values(), *side_files, splits_file, *map(_from_here, modules.values())]

@@ -1,9 +1,10 @@
-"""How one method did."""
+"""What an experiment found: a result for each method, and their comparisons."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,8 +21,7 @@ STRANGER = -1
 _MOST_RANKS = 20
 
 
-@dataclass(frozen=True, eq=False)
-class Trials:
+class Trials(NamedTuple):
     """One entry for each time that an image was tested. Images are indices into the whole set.
 
     Attributes:
@@ -38,18 +38,53 @@ class Trials:
     true_match: Indices
 
 
-class Named:
-    """How a result is called, from the recipe that was asked for and those that ran."""
+@dataclass(frozen=True, eq=False, repr=False)
+class MethodResult:
+    """What the result of one method holds, whether it named images or judged pairs.
+
+    Attributes:
+        recipe: as it was asked for.
+        title: the name that the user gave the method.
+        varied: the settings that tell it from the other results under its title.
+        chosen: the recipe that really ran in each split.
+        components_used: the most that a split kept, whether or not a number was asked for.
+    """
 
     recipe: Recipe | UserEstimator
-    chosen: tuple[Recipe | UserEstimator, ...]
     title: str | None
     varied: tuple[str, ...]
+    chosen: tuple[Recipe | UserEstimator, ...]
+    components_used: int | None
+
+    @property
+    def is_right(self) -> Array:
+        """For each test that counts, whether it got the right answer."""
+        raise NotImplementedError
+
+    @property
+    def correct(self) -> int:
+        """The tests that got the right answer."""
+        return int(self.is_right.sum())
+
+    @property
+    def total(self) -> int:
+        """The tests that count."""
+        return len(self.is_right)
+
+    @property
+    def accuracy(self) -> float:
+        """`correct` over `total`, from 0 to 1."""
+        return self.correct / self.total
+
+    @property
+    def method(self) -> str:
+        """Its title, or else the method's name with no settings."""
+        return self.title or self.recipe.method
 
     @property
     def components(self) -> int | None:
         """The k that was really used, if one was asked for: at most that, and the data's rank."""
-        return self.recipe.components and max(own.components or 0 for own in self.chosen)
+        return self.recipe.components and max(recipe.components or 0 for recipe in self.chosen)
 
     @property
     def used(self) -> Recipe | UserEstimator:
@@ -62,15 +97,29 @@ class Named:
     def name(self) -> str:
         """Its title, or else the recipe, and for `auto` what it chose."""
         if self.title or self.recipe.method != "auto":
-            return name_of(self, self.used)
+            return name_of(self)
         tally = Counter(map(str, self.chosen)).most_common()
         return "auto: " + ", ".join(
             name if len(tally) == 1 else f"{name} x{n}" for name, n in tally
         )
 
+    def summary(self) -> dict[str, Any]:
+        """Its entry in what `evaluate --json` prints.
 
-def name_of(result: Named, recipe: Recipe | UserEstimator) -> str:
-    """A recipe like the result's, under its title and with only the settings that were swept."""
+        Returns:
+            A dictionary of plain numbers, text and lists.
+        """
+        return {
+            "method": self.method,
+            "name": self.name,
+            "components": self.components,
+            "components_used": self.components_used,
+        }
+
+
+def name_of(result: MethodResult, recipe: Recipe | UserEstimator | None = None) -> str:
+    """The recipe that was used, or one like it, under its title and with the swept settings."""
+    recipe = recipe or result.used
     if not result.title or isinstance(recipe, UserEstimator):
         return result.title or str(recipe)
     swept = Recipe(recipe.method, **{name: getattr(recipe, name) for name in result.varied})
@@ -78,59 +127,44 @@ def name_of(result: Named, recipe: Recipe | UserEstimator) -> str:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result(Named):
-    """How one method did, under one protocol and one level of damage.
+class Result(MethodResult):
+    """How one method named images, under one protocol and one level of damage.
+
+    Its figures, such as `accuracy`, `interval` and `rank_accuracies`, are shares from 0 to 1.
 
     Attributes:
-        recipe: as it was asked for.
-        chosen: the recipe that really ran in each split.
+        trials: every single answer.
+        images: the whole set, to which the indices of `trials` and `mistakes` refer.
         misses: the tests lost to photos in which no face was found.
-        title: the name that the user gave the method.
+        protocol: such as `random:3`.
         degrade: the damage done, such as `block:20`, and `probes` the images with it.
         has_scores: False for a classifier that only predicts, which has no ranks or open-set rates.
-        basis: the first split's first basis images, if the method has its own.
-        varied: the settings that tell it from the other results under its title.
-        components_used: the most that a split kept, whether or not a number was asked for.
+        basis: the first split's first basis images, if the method has any.
     """
 
-    recipe: Recipe | UserEstimator
-    chosen: tuple[Recipe | UserEstimator, ...]
     trials: Trials
     images: ImageSet
-    misses: int = 0
-    title: str | None = None
-    protocol: str = ""
-    degrade: str | None = None
-    has_scores: bool = True
-    probes: ImageSet | None = None
-    basis: Array | None = None
-    varied: tuple[str, ...] = ()
-    components_used: int | None = None
+    misses: int
+    protocol: str
+    degrade: str | None
+    probes: ImageSet
+    has_scores: bool
+    basis: Array | None
 
     @property
     def _ranks(self) -> Indices:
         return np.compress(self.trials.rank != STRANGER, self.trials.rank)
 
     @property
-    def correct(self) -> int:
-        """The tests in which the right class came first."""
-        return int(np.sum(self._ranks == 0))
-
-    @property
-    def total(self) -> int:
-        """The tests of enrolled people's images. Strangers and `misses` are not among them."""
-        return len(self._ranks)
-
-    @property
-    def accuracy(self) -> float:
-        """`correct` over `total`, from 0 to 1."""
-        return self.correct / self.total
+    def is_right(self) -> Array:
+        """For each test of an enrolled class, whether that came first. `misses` are left out."""
+        return np.asarray(self._ranks == 0)
 
     @property
     def split_accuracies(self) -> Vector:
         """(s,): the accuracy in each split."""
         splits = self.trials.split[self.trials.rank != STRANGER]
-        return statistics.accuracy_by_group(self._ranks == 0, splits)
+        return statistics.accuracy_by_group(self.is_right, splits)
 
     @property
     def sd(self) -> float | None:
@@ -166,14 +200,23 @@ class Result(Named):
         return classes, places[: self.total], places[self.total :]
 
     def confusion(self) -> tuple[list[str], Array]:
-        """The classes, and counts with a row for the true class and a column for the named one."""
+        """Which class each class was taken for.
+
+        Returns:
+            The c labels, and (c, c) counts with a row for the true class and a column for the
+            named one.
+        """
         classes, true, named = self._true_and_named
         counts = np.zeros((len(classes), len(classes)), np.int32)
         np.add.at(counts, (true, named), 1)
         return classes, counts
 
     def per_class(self) -> dict[str, dict[str, float]]:
-        """For each label: its `precision`, `recall` and number of `probes`."""
+        """How well each class was recognised.
+
+        Returns:
+            For each label, its `precision`, `recall` and number of `probes`.
+        """
         classes, true, named = self._true_and_named
         precision, recall = statistics.precision_and_recall(true, named, len(classes))
         probes = np.bincount(true, minlength=len(classes))
@@ -186,15 +229,11 @@ class Result(Named):
         strangers, distances = self.trials.rank == STRANGER, self.trials.distance
         if not (strangers.any() and self.has_scores):
             return None
-        return RocCurve.of(distances[~strangers], self._ranks == 0, distances[strangers])
+        return RocCurve.of(distances[~strangers], self.is_right, distances[strangers])
 
     def summary(self) -> dict[str, Any]:
-        """Its entry in what `evaluate --json` prints."""
         return {
-            "method": self.title or self.recipe.method,
-            "name": self.name,
-            "components": self.components,
-            "components_used": self.components_used,
+            **super().summary(),
             "recipe": recipe_record(self.recipe),
             "protocol": self.protocol,
             "degrade": self.degrade,
@@ -219,8 +258,73 @@ class Result(Named):
         return html_table(repr(self), ["label", "precision", "recall", "probes"], rows)
 
 
+def have_same_probes(first: Result, second: Result) -> bool:
+    return (first.protocol, first.degrade) == (second.protocol, second.degrade)
+
+
+def pooled(by_split: Sequence[Result]) -> Result:
+    """A method's results in several splits, as one."""
+    columns = zip(*(result.trials for result in by_split), strict=True)
+    return replace(
+        by_split[0],
+        trials=Trials(*map(np.concatenate, columns)),
+        chosen=tuple(recipe for result in by_split for recipe in result.chosen),
+        components_used=max(result.components_used or 0 for result in by_split) or None,
+        has_scores=all(result.has_scores for result in by_split),
+    )
+
+
 def recipe_record(recipe: Recipe | UserEstimator) -> dict[str, Any]:
     """What it takes to run the method again, as JSON."""
     if isinstance(recipe, Recipe):
         return asdict(recipe)
     return {"method": recipe.method, "estimator": " ".join(repr(recipe.estimator).split())}
+
+
+ResultType = TypeVar("ResultType", bound=MethodResult)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Findings(Generic[ResultType]):
+    """What an experiment holds, whether it named images or judged pairs.
+
+    Attributes:
+        settings: the protocol, and how many images and splits there were.
+        results: one for each method, and for each protocol and level of damage.
+        images: all that were read.
+        record: what settings.json holds beside `settings`, for `replay`.
+    """
+
+    settings: dict[str, Any]
+    results: tuple[ResultType, ...]
+    images: ImageSet
+    record: dict[str, Any]
+
+    @property
+    def best(self) -> ResultType:
+        """The most accurate result."""
+        return max(self.results, key=lambda result: result.accuracy)
+
+    def summary(self) -> dict[str, Any]:
+        """What `evaluate --json` prints.
+
+        Returns:
+            A dictionary of plain numbers, text and lists.
+        """
+        return {
+            "settings": self.settings,
+            "results": [result.summary() for result in self.results],
+            **self._checks(),
+            "skipped": [{"name": file.name, "reason": file.reason} for file in self.images.skipped],
+        }
+
+    def _checks(self) -> dict[str, Any]:
+        return {}
+
+
+def percent(value: float) -> str:
+    return "n/a" if np.isnan(value) else f"{100 * value:.1f}"
+
+
+def mean_and_sd(result: Result) -> str:
+    return percent(result.accuracy) + ("" if result.sd is None else f" ± {percent(result.sd)}")

@@ -91,11 +91,7 @@ def plot_fisherfaces(model: Model, count: int = 24, cmap: str = DIVERGING) -> Fi
 def plot_bases(experiment: Experiment, cmap: str = DIVERGING) -> Figure:
     """A row of each method's basis images, under the eigenimages of the same training images."""
     results = experiment.results
-    rows = {
-        result.title or result.recipe.method: result.basis
-        for result in results
-        if result.basis is not None
-    }
+    rows = {result.method: result.basis for result in results if result.basis is not None}
     training = results[0].images.select(experiment.plans[0].splits[0].train)
     components = fit_pca(training.matrix, max_components=_BASIS_ROW).components
     titles = (own.title for own in results if own.title and own.recipe.method == "eigenfaces")

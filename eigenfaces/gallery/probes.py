@@ -101,7 +101,7 @@ def plot_mistakes(result: Result) -> Figure:
     return mosaic(
         f"Mistakes of {_name_with_damage(result)} ({len(picked)} of {len(mistakes):,})",
         [
-            *(result.probes or result.images).select(picked[:, 0]).to_8_bit(),
+            *result.probes.select(picked[:, 0]).to_8_bit(),
             *images.to_8_bit()[len(picked) :],
         ],
         list(zip(images.require_labels(), images.names, strict=True)),
@@ -113,7 +113,7 @@ def plot_mistakes(result: Result) -> Figure:
 @drawing
 def plot_damage(experiment: Experiment) -> Figure:
     """The first probe as the methods got it, at each level of damage. Each kind starts a row."""
-    damaged = {own.degrade: own.probes for own in experiment.results if own.degrade and own.probes}
+    damaged = {own.degrade: own.probes for own in experiment.results if own.degrade}
     if not damaged:
         raise EigenfacesError("no probe was damaged. Give `degrade=`, such as block:0,20,40.")
     probe = experiment.results[0].trials.probe[0]

@@ -9,7 +9,7 @@ from typing import Any
 
 from matplotlib.colors import to_hex
 
-from eigenfaces.evaluation.results import Named
+from eigenfaces.evaluation.results import MethodResult
 from eigenfaces.gallery.style import COLOURS, MARKERS
 from eigenfaces.recognition.recipe import METHODS, Recipe
 
@@ -30,7 +30,7 @@ _HUES, _LIGHTNESSES, _SATURATION = 18, (0.3, 0.45, 0.6), 0.7
 _DASHES = ("-", "--", "-.", ":")
 
 
-def looks(results: Sequence[Named], swept: str | None = None) -> list[dict[str, Any]]:
+def looks(results: Sequence[MethodResult], swept: str | None = None) -> list[dict[str, Any]]:
     """The colour, marker and dashes of each result's curve.
 
     Curves of one colour, such as a method's under two protocols, differ in the other two.
@@ -51,7 +51,7 @@ def looks(results: Sequence[Named], swept: str | None = None) -> list[dict[str, 
     return styles
 
 
-def _identity(result: Named, swept: str | None) -> str:
+def _identity(result: MethodResult, swept: str | None) -> str:
     """A method with its settings other than k. A title counts only if it has no other name."""
     recipe = result.recipe
     if not isinstance(recipe, Recipe):

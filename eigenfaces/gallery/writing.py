@@ -135,7 +135,7 @@ def write_experiment(
             "roc": partial(pairs.plot_pair_roc, experiment),
             "worst-pairs": partial(pairs.plot_worst_pairs, experiment),
         }
-        return [*_save_all(plotters, out, format), *experiment.write_tables(out, caption, label)]
+        return [*_save_all(plotters, out, format), *write_tables(experiment, out, caption, label)]
     plotters = {"accuracy": partial(plots.plot_accuracy, experiment)}
     for axis in swept(experiment.results)[1:]:
         plotters[f"accuracy-{axis.name}"] = partial(plots.plot_accuracy, experiment, axis.name)

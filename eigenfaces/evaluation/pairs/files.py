@@ -7,7 +7,7 @@ import numpy as np
 
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.evaluation.pairs.lfw import lfw_family_pairs
-from eigenfaces.evaluation.pairs.listed import Pairs
+from eigenfaces.evaluation.pairs.listed import PairList
 from eigenfaces.text.delimited import Row, read_rows
 from eigenfaces.text.names import IMAGE_SUFFIX
 
@@ -19,7 +19,7 @@ _ANSWERS = {
 }
 
 
-def read_pairs(path: Path, encoding: str | None) -> Pairs:
+def read_pairs(path: Path, encoding: str | None) -> PairList:
     if not path.is_file():
         raise EigenfacesError(f"there is no file {path} to read the pairs from.")
     listed = read_rows(path, encoding)
@@ -33,7 +33,7 @@ def read_pairs(path: Path, encoding: str | None) -> Pairs:
     return pairs
 
 
-def _table(path: Path, rows: list[Row]) -> Pairs:
+def _table(path: Path, rows: list[Row]) -> PairList:
     width = max(len(rows[-1][1]) if rows else 0, 3)
     table = [cells + [""] * (width - len(cells)) for _, cells in rows]
     answer_at, first_at, second_at = _columns(table, width)
@@ -55,7 +55,7 @@ def _table(path: Path, rows: list[Row]) -> Pairs:
         lines.append(line)
         names.append((cells[first_at], cells[second_at]))
         answers.append(answer)
-    return Pairs(path, lines, names, np.array(answers, bool))
+    return PairList(path, lines, names, np.array(answers, bool))
 
 
 def _columns(table: list[list[str]], width: int) -> list[int]:

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from eigenfaces.errors import EigenfacesError, warn
-from eigenfaces.evaluation.pairs.listed import Pairs
+from eigenfaces.evaluation.pairs.listed import PairList
 from eigenfaces.support.arrays import Indices
 from eigenfaces.text.delimited import Row
 from eigenfaces.text.names import IMAGE_SUFFIX
@@ -22,7 +22,7 @@ from eigenfaces.text.names import IMAGE_SUFFIX
 _LFW_HEADER = re.compile(r"name[0-9]? image ?num.*", re.I)
 
 
-def lfw_family_pairs(path: Path, rows: list[Row]) -> Pairs | None:
+def lfw_family_pairs(path: Path, rows: list[Row]) -> PairList | None:
     """The pairs, or None if the rows are in none of these forms."""
     rows = _cut_at_blanks(rows)
     start = _first_of_data(rows)
@@ -63,7 +63,7 @@ def _first_of_data(rows: list[Row]) -> int:
     return 0
 
 
-def _as_promised(pairs: Pairs, counts: list[int]) -> Pairs:
+def _as_promised(pairs: PairList, counts: list[int]) -> PairList:
     """Checked against the file's first line, and with the folds that it gives."""
     held, each = len(pairs.names), counts[-1]
     holds = f"but holds {held:,} pairs"
@@ -116,7 +116,7 @@ def _is_pair_with_a_slip(cells: list[str]) -> bool:
     return len(cells) > 2 and any(_count(cell) is not None for cell in cells[1:4])
 
 
-def _lfw_pairs(path: Path, rows: list[Row]) -> Pairs:
+def _lfw_pairs(path: Path, rows: list[Row]) -> PairList:
     lines, names, answers = [], [], []
     for line, cells in _without_headers(rows):
         if (pair := _lfw_pair(cells)) is None:
@@ -124,7 +124,7 @@ def _lfw_pairs(path: Path, rows: list[Row]) -> Pairs:
         lines.append(line)
         names.append(pair)
         answers.append(len(cells) == 3 or cells[0] == cells[2])
-    return Pairs(path, lines, names, np.array(answers, bool))
+    return PairList(path, lines, names, np.array(answers, bool))
 
 
 def _flagged_photo(cells: list[str]) -> tuple[str, int] | None:
@@ -138,7 +138,7 @@ def _has_two_lines_a_pair(rows: list[Row]) -> bool:
     return 2 * sum(len(cells) == 2 and bool(_flagged_photo(cells)) for _, cells in rows) > len(rows)
 
 
-def _two_line_pairs(path: Path, rows: list[Row]) -> Pairs:
+def _two_line_pairs(path: Path, rows: list[Row]) -> PairList:
     """Different people have the flag 0. One person has 1 in CPLFW, and the fold in CALFW."""
     photos = []
     for line, cells in _without_headers(rows):
@@ -160,7 +160,7 @@ def _two_line_pairs(path: Path, rows: list[Row]) -> Pairs:
             f"{path} has two lines a pair, but line {photos[-1][0]} has no second. Get the whole "
             "file, or remove that line."
         )
-    return Pairs(path, lines, names, np.array(flags) > 0, _folds_of(np.array(flags)))
+    return PairList(path, lines, names, np.array(flags) > 0, _folds_of(np.array(flags)))
 
 
 def _folds_of(flags: Indices) -> Indices | None:

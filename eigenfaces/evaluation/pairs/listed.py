@@ -11,7 +11,7 @@ from eigenfaces.support.arrays import Array, Indices
 from eigenfaces.text.names import IMAGE_SUFFIX, NameLookup
 
 
-class Pairs(NamedTuple):
+class PairList(NamedTuple):
     """The (p, 2) names, whether each pair shows one person, and its fold if the file says so."""
 
     path: Path

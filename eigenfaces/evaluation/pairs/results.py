@@ -1,52 +1,42 @@
 """What an experiment on pairs found."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from eigenfaces.data.imageset import ImageSet
-from eigenfaces.evaluation.comparison import percent
-from eigenfaces.evaluation.estimators import UserEstimator
-from eigenfaces.evaluation.export.settings import write_settings
-from eigenfaces.evaluation.export.tables import DEFAULT_LABEL, write_table
-from eigenfaces.evaluation.export.typesetting import TextTable
-from eigenfaces.evaluation.results import Named, recipe_record
+from eigenfaces.evaluation.results import Findings, MethodResult, percent, recipe_record
 from eigenfaces.evaluation.statistics import RocCurve, accuracy_by_group, standard_error
-from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.support.arrays import Array, Indices, Vector
 from eigenfaces.support.display import html_table
-from eigenfaces.support.files import PathLike, to_json, write_records, write_text
 
 NOT_READ = -1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PairResult(Named):
+class PairResult(MethodResult):
     """How one method did on p pairs.
 
     Attributes:
         distances, thresholds: (p,), and NaN where a photo gave no face. That pair counts as wrong.
         is_same, folds: (p,), the truth and the fold of each pair.
-        varied, components_used: as in `Result`.
     """
 
-    recipe: Recipe | UserEstimator
-    title: str | None
-    chosen: tuple[Recipe | UserEstimator, ...]
     distances: Vector
     thresholds: Vector
     is_same: Array
     folds: Indices
-    varied: tuple[str, ...] = ()
-    components_used: int | None = None
+
+    @property
+    def misses(self) -> int:
+        """The pairs in which a photo gave no face."""
+        return int(np.isnan(self.distances).sum())
 
     @property
     def is_right(self) -> Array:
-        """(p,)."""
+        """(p,): whether each pair was judged rightly."""
         margins = self.distances - self.thresholds
         return np.where(self.is_same, margins < 0, margins >= 0)
 
@@ -54,11 +44,6 @@ class PairResult(Named):
     def fold_accuracies(self) -> Vector:
         """The accuracy in each fold."""
         return accuracy_by_group(self.is_right, self.folds)
-
-    @property
-    def accuracy(self) -> float:
-        """The share of pairs told rightly."""
-        return float(self.is_right.mean())
 
     @property
     def standard_error(self) -> float:
@@ -80,19 +65,15 @@ class PairResult(Named):
         return self.roc.area
 
     def summary(self) -> dict[str, Any]:
-        """Its entry in what `evaluate --pairs --json` prints."""
         return {
-            "method": self.title or self.recipe.method,
-            "name": self.name,
-            "components": self.components,
-            "components_used": self.components_used,
+            **super().summary(),
             "accuracy": self.accuracy,
             "standard_error": self.standard_error,
             "auc": self.auc,
             "equal_error_rate": self.roc.equal_error_rate,
-            "correct": int(self.is_right.sum()),
-            "total": len(self.is_same),
-            "misses": int(np.isnan(self.distances).sum()),
+            "correct": self.correct,
+            "total": self.total,
+            "misses": self.misses,
             "fold_accuracies": self.fold_accuracies.tolist(),
             "chosen": dict(Counter(recipe.method for recipe in self.chosen)),
             "recipe": recipe_record(self.recipe),
@@ -103,89 +84,34 @@ class PairResult(Named):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PairExperiment:
-    """What `evaluate_pairs` returns.
+class PairExperiment(Findings[PairResult]):
+    """What `evaluate_pairs` returns: the `results` on p pairs, and the `best` of them.
 
     Attributes:
+        names: of the two photos of each pair.
         photos: (p, 2) indices of `images`, or -1 for a miss.
-        record: what settings.json holds beside `settings`, for `replay`.
     """
 
-    settings: dict[str, Any]
-    results: tuple[PairResult, ...]
-    images: ImageSet
     names: tuple[tuple[str, str], ...]
     photos: Indices
-    record: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def best(self) -> PairResult:
-        """The most accurate result."""
-        return max(self.results, key=lambda result: result.accuracy)
 
     def table(self) -> tuple[list[str], list[list[str]]]:
-        """A header, and a row of text for each result."""
+        """The results as the command prints them, with rates in percent.
+
+        Returns:
+            A header, and a row of text for each result.
+        """
         rows = [
             [
                 result.name,
                 f"{percent(result.accuracy)} ± {percent(result.standard_error)}",
                 f"{result.auc:.3f}",
                 percent(result.roc.equal_error_rate),
-                str(np.isnan(result.distances).sum()),
+                str(result.misses),
             ]
             for result in self.results
         ]
         return ["method", "accuracy % ± se", "ROC area", "EER %", "pairs with no face"], rows
-
-    def summary(self) -> dict[str, Any]:
-        """What `evaluate --pairs --json` prints."""
-        skipped = [{"name": file.name, "reason": file.reason} for file in self.images.skipped]
-        results = [result.summary() for result in self.results]
-        return {"settings": self.settings, "results": results, "skipped": skipped}
-
-    def write_tables(
-        self, out: PathLike, caption: str | None = None, label: str = DEFAULT_LABEL
-    ) -> list[Path]:
-        """Write the results as Markdown, LaTeX, CSV and JSON, with every pair and the ROC."""
-        folder, summary = Path(out), self.summary()
-        header, rows = self.table()
-        if not (self.photos == NOT_READ).any():
-            header, rows = header[:-1], [row[:-1] for row in rows]
-        table = TextTable(header, rows, {(self.results.index(self.best), 1)})
-        caption = caption or "Pairs told rightly, in percent ± standard error. The best is bold."
-        totals = (
-            {key: value for key, value in own.items() if not isinstance(value, list | dict)}
-            for own in summary["results"]
-        )
-        pairs = (
-            {
-                "recipe": result.name,
-                "fold": result.folds[at] + 1,
-                "first": first,
-                "second": second,
-                "same": result.is_same[at],
-                "distance": result.distances[at],
-                "threshold": result.thresholds[at],
-                "right": is_right,
-            }
-            for result in self.results
-            for at, ((first, second), is_right) in enumerate(
-                zip(self.names, result.is_right, strict=True)
-            )
-        )
-        curves = (
-            {"recipe": result.name, "false_accept": false, "true_accept": true}
-            for result in self.results
-            for false, true in zip(result.roc.false_accept, result.roc.accepted, strict=True)
-        )
-        return [
-            *write_table(table, folder / "results", caption, label),
-            write_text(folder / "results.json", to_json(summary)),
-            write_settings(self.settings, self.record, self.results, folder),
-            write_records(folder / "results.csv", totals),
-            write_records(folder / "pair-results.csv", pairs),
-            write_records(folder / "roc.csv", curves),
-        ]
 
     def __repr__(self) -> str:
         return (

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from eigenfaces.errors import counted
-from eigenfaces.evaluation.export.settings import FIGURES
+from eigenfaces.evaluation.record import FIGURES
 from eigenfaces.support.files import Record
 
 _SOURCES = {"source": "the source", "test": "the test set", "strangers": "the strangers' set"}

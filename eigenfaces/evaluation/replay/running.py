@@ -12,10 +12,9 @@ from eigenfaces.data.imageset import Loadable
 from eigenfaces.errors import EigenfacesError, warn
 from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.evaluation.experiment import evaluate
-from eigenfaces.evaluation.export.settings import versions
 from eigenfaces.evaluation.pairs.experiment import evaluate_pairs
 from eigenfaces.evaluation.pairs.results import PairExperiment
-from eigenfaces.evaluation.record import IN_MEMORY
+from eigenfaces.evaluation.record import IN_MEMORY, versions
 from eigenfaces.evaluation.replay import differences
 from eigenfaces.evaluation.replay.saved import SavedRun, read_saved_run
 from eigenfaces.support.files import PathLike, to_json

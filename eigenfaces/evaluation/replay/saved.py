@@ -118,8 +118,6 @@ def read_saved_run(path: PathLike) -> SavedRun:
     _require(file, values, _OF_A_RUN_ON_PAIRS if run.is_on_pairs else _OF_A_RUN_ON_SPLITS)
     for method in values["methods"]:
         _require(file, method, _OF_AN_OWN_METHOD if "own" in method else _OF_A_BUILT_IN_METHOD)
-    if values.get("seed", 0) < 0:
-        raise EigenfacesError(f"{file} has the seed {values['seed']}, and seeds start from 0.")
     return run
 
 
