@@ -5,7 +5,8 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any
 
-from eigenfaces.evaluation.plans import Plan
+from eigenfaces.evaluation.damage import damage_heading
+from eigenfaces.evaluation.protocols import protocol_caption, protocol_heading
 from eigenfaces.evaluation.results import (
     Findings,
     Result,
@@ -14,8 +15,8 @@ from eigenfaces.evaluation.results import (
     name_of,
     percent,
 )
+from eigenfaces.evaluation.splits import Plan
 from eigenfaces.evaluation.statistics import holm, sign_test, wins_and_losses
-from eigenfaces.evaluation.wording import damage_heading, protocol_caption, protocol_heading
 from eigenfaces.support.arguments import checked
 from eigenfaces.support.display import html_table
 

@@ -97,16 +97,22 @@ def parse_damages(given: str | Sequence[str]) -> list[Damage]:
     for text in [given] if isinstance(given, str) else given:
         kind, _, levels = str(text).partition(":")
         try:
-            own = [Damage(kind, float(level)) for level in levels.split(",")]
+            parsed = [Damage(kind, float(level)) for level in levels.split(",")]
         except ValueError:
-            own = []
-        if kind not in KINDS or not own:
+            parsed = []
+        if kind not in KINDS or not parsed:
             raise EigenfacesError(
                 f"`degrade=` is one of {', '.join(KINDS)} and its levels, such as block:0,20,40; "
                 f"got {text!r}."
             )
         unit, least, most = KINDS[kind].unit, KINDS[kind].least, KINDS[kind].most
-        if not all(least <= damage.level <= most for damage in own):
+        if not all(least <= damage.level <= most for damage in parsed):
             raise EigenfacesError(f"{kind} ({unit}) runs from {least:g} to {most:g}; got {text}.")
-        damages += own
+        damages += parsed
     return list(dict.fromkeys(damages))
+
+
+def damage_heading(damage: str) -> str:
+    """`block:10` as `10% blocked`."""
+    kind, _, level = damage.partition(":")
+    return KINDS[kind].heading(float(level)) if float(level) else f"no {KINDS[kind].noun}"

@@ -17,13 +17,18 @@ from eigenfaces.data.others import options_for_others
 from eigenfaces.errors import EigenfacesError, NoVariationError, warn
 from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.evaluation.damage import Damage, parse_damages
-from eigenfaces.evaluation.leaks import find_leaks
-from eigenfaces.evaluation.methods import Fits, Methods, TitledMethod, titled_methods
-from eigenfaces.evaluation.plans import STRANGER_LABEL, TEST_SET, Plan, make_plans, splits_file_of
+from eigenfaces.evaluation.fitting import Fits, Fitted, Methods, TitledMethod, titled_methods
 from eigenfaces.evaluation.protocols import DEFAULT_PROTOCOL, REPEATS, Split
-from eigenfaces.evaluation.record import checksum, checksums_of, image_settings, record_of_run
+from eigenfaces.evaluation.provenance import checksum, checksums_of, image_settings, record_of_run
 from eigenfaces.evaluation.results import STRANGER, Result, Trials, pooled
-from eigenfaces.evaluation.scoring import Fitted
+from eigenfaces.evaluation.splits import (
+    STRANGER_LABEL,
+    TEST_SET,
+    Plan,
+    find_leaks,
+    make_plans,
+    splits_file_of,
+)
 from eigenfaces.imaging.geometry import Size
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.recognition import orientation

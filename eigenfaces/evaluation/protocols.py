@@ -1,4 +1,7 @@
-"""Which images train and which test. Protocols see labels and names, never pixels."""
+"""Protocols: which images train and which test, and how that is put into words.
+
+A protocol sees labels and names, never pixels.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -20,7 +23,7 @@ class Split(NamedTuple):
     test: Indices
 
 
-def masks(
+def _masks(
     protocol: str, labels: Sequence[str], names: Sequence[str], repeats: int, seed: int
 ) -> Iterator[tuple[Array, Array]]:
     """For each split of a protocol, whether each image trains, and whether it tests."""
@@ -98,8 +101,8 @@ def splits(
     if repeats != REPEATS and not protocol.startswith("random"):
         warn(f"only random:N is repeated, so `repeats=` has no effect on {protocol}.")
     enrolled, strangers = np.flatnonzero(~is_stranger), np.flatnonzero(is_stranger)
-    own_labels, own_names = ([texts[i] for i in enrolled.tolist()] for texts in (labels, names))
-    found = list(masks(protocol, own_labels, own_names, repeats, seed))
+    labels, names = ([texts[at] for at in enrolled.tolist()] for texts in (labels, names))
+    found = list(_masks(protocol, labels, names, repeats, seed))
     # Where each enrolled image is tested once over the splits, so is each stranger's.
     turns = len(found) if protocol.startswith(("kfold", "loo")) else 1
     return [
@@ -108,3 +111,86 @@ def splits(
         )
         for index, (trains, tests) in enumerate(found)
     ]
+
+
+class _Words(NamedTuple):
+    """A protocol as a heading, in a caption, and explained. What follows its colon fills `{}`."""
+
+    heading: str
+    caption: str
+    explanation: str
+
+
+_SMALL_CLASSES = "A class with no more than that is only trained on."
+
+
+_PROTOCOLS = {
+    "first": _Words(
+        "first {} per class",
+        "training on the first {} of each class",
+        "The first {} of each class's images went into training, and the rest were probes. "
+        + _SMALL_CLASSES,
+    ),
+    "random": _Words(
+        "{} per class",
+        "training on {} of each class at random",
+        "Training took {} of each class's images at random, and the rest were probes. "
+        + _SMALL_CLASSES,
+    ),
+    "kfold": _Words(
+        "{} folds",
+        "by cross-validation in {} folds",
+        "The images were dealt at random into {} piles, called folds. Each pile in turn gave the "
+        "probes, while the others went into training.",
+    ),
+    "loo": _Words(
+        "leave one out",
+        "leaving out one image at a time",
+        "Short for “leave one out”: each image in turn was the only probe, while all the others "
+        "went into training.",
+    ),
+    "train": _Words(
+        "trained on {}",
+        "training on the images that match {}",
+        "The images whose names match {} went into training, and the rest were probes. In such a "
+        "pattern * stands for any text, and a comma means “or”.",
+    ),
+    "splits": _Words(
+        "given splits",
+        "on the given splits",
+        "A file said which images went into training, and which were probes.",
+    ),
+    "test set": _Words(
+        "test set",
+        "on a separate test set",
+        "All the images went into training, and another set gave the probes.",
+    ),
+}
+
+
+def protocol_heading(protocol: str) -> str:
+    """`random:3` as `3 per class`. A name from a file of splits may be any text, and stays."""
+    kind, _, argument = protocol.partition(":")
+    return _PROTOCOLS[kind].heading.format(argument) if kind in _PROTOCOLS else protocol
+
+
+def protocol_caption(protocol: str) -> str:
+    """The words that follow `Accuracy`, for one protocol or a list such as `random:1,2,3`."""
+    kind, _, argument = protocol.partition(":")
+    *others, last = (part.strip() for part in argument.split(","))
+    listed = f"{', '.join(others)} or {last}" if others else last
+    return _PROTOCOLS[kind].caption.format(listed)
+
+
+def explain_protocol(protocol: str, *, is_from_file: bool, rounds: int, alternatives: int) -> str:
+    """In sentences, a protocol that ran so many `rounds` and did best of so many `alternatives`.
+
+    A file can call its splits anything, so their name says nothing about them.
+    """
+    kind, _, argument = protocol.partition(":")
+    sentences = [_PROTOCOLS["splits" if is_from_file else kind].explanation.format(argument)]
+    if rounds > 1:
+        sentences.append(f"There were {rounds:,} rounds, and the score counts the tests of all.")
+    if alternatives > 1:
+        sentences.append(f"This is the best of {alternatives} protocols that were tried.")
+    return " ".join(sentences)

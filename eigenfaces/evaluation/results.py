@@ -11,8 +11,8 @@ import numpy as np
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.labels.classes import classes_of
 from eigenfaces.evaluation import statistics
-from eigenfaces.evaluation.estimators import UserEstimator
 from eigenfaces.evaluation.statistics import RocCurve
+from eigenfaces.evaluation.user_methods import UserEstimator
 from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.support.arrays import Array, Indices, Vector
 from eigenfaces.support.display import html_table

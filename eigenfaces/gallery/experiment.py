@@ -12,9 +12,10 @@ from matplotlib.ticker import PercentFormatter
 
 from eigenfaces.errors import EigenfacesError, require_choice
 from eigenfaces.evaluation.comparison import Experiment
+from eigenfaces.evaluation.damage import damage_heading
 from eigenfaces.evaluation.export.sweeps import Axis, along, as_number, scale_name, swept
+from eigenfaces.evaluation.protocols import protocol_caption
 from eigenfaces.evaluation.results import Result, name_of
-from eigenfaces.evaluation.wording import damage_heading, protocol_caption
 from eigenfaces.gallery.series import looks
 from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import (

@@ -8,8 +8,8 @@ from matplotlib.ticker import PercentFormatter
 
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.evaluation.comparison import Experiment
+from eigenfaces.evaluation.damage import damage_heading
 from eigenfaces.evaluation.results import Result
-from eigenfaces.evaluation.wording import damage_heading
 from eigenfaces.gallery.mosaic import mosaic, tiles_that_fit
 from eigenfaces.gallery.settings import PRINT, drawing
 from eigenfaces.gallery.style import INK, literal, new_chart

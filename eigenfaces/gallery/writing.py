@@ -11,8 +11,8 @@ from eigenfaces.data.imageset import ImageSet, Loadable, joined
 from eigenfaces.data.loading import Batches
 from eigenfaces.errors import require_choice
 from eigenfaces.evaluation.comparison import Experiment
+from eigenfaces.evaluation.export.result_files import DEFAULT_LABEL, write_tables
 from eigenfaces.evaluation.export.sweeps import swept
-from eigenfaces.evaluation.export.tables import DEFAULT_LABEL, write_tables
 from eigenfaces.evaluation.pairs.results import PairExperiment
 from eigenfaces.gallery import charts, eigenimages, pairs, probes, sheets
 from eigenfaces.gallery import experiment as plots

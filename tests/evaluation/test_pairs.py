@@ -9,8 +9,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 
 from eigenfaces import EigenfacesError, EigenfacesWarning, evaluate_pairs
-from eigenfaces.evaluation.pairs.files import read_pairs
 from eigenfaces.evaluation.pairs.folds import cut_into_folds
+from eigenfaces.evaluation.pairs.lists import read_pairs
 
 
 def lfw_lines(people):

@@ -9,7 +9,7 @@ from PIL import Image
 from sklearn.svm import SVC
 
 from eigenfaces import EigenfacesError, EigenfacesWarning, evaluate, replay
-from eigenfaces.evaluation.export.tables import write_tables
+from eigenfaces.evaluation.export.result_files import write_tables
 
 SETTINGS = Path("out/settings.json")
 RUNS = [

@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter
 
 from eigenfaces import EigenfacesError, EigenfacesWarning, ImageSet, Recipe, evaluate, gallery
 from eigenfaces.evaluation.damage import Damage
-from eigenfaces.evaluation.export.tables import grid, write_tables
+from eigenfaces.evaluation.export.result_files import grid, write_tables
 from eigenfaces.evaluation.statistics import holm
 
 

@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 
 from eigenfaces import Recipe, evaluate, gallery
 from eigenfaces.evaluation.damage import KINDS
-from eigenfaces.evaluation.export.tables import grid, write_tables
+from eigenfaces.evaluation.export.result_files import grid, write_tables
 from eigenfaces.gallery.series import looks
 from eigenfaces.recognition.recipe import METHODS
 

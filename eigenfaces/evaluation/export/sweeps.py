@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from eigenfaces.evaluation.damage import KINDS
+from eigenfaces.evaluation.damage import KINDS, damage_heading
+from eigenfaces.evaluation.protocols import protocol_heading
 from eigenfaces.evaluation.results import Result, name_of
-from eigenfaces.evaluation.wording import damage_heading, protocol_heading
 from eigenfaces.recognition.recipe import Recipe
 
 
@@ -69,7 +69,7 @@ def swept(results: Sequence[Result]) -> list[Axis]:
 def along(axis: Axis, results: Sequence[Result]) -> dict[str, dict[Any, Result]]:
     """For each method, with whatever else was swept in its name: its results by their place."""
     others = [
-        own for own in AXES[:2] if own.name != axis.name and len(set(map(own.value, results))) > 1
+        other for other in AXES[:2] if other != axis and len(set(map(other.value, results))) > 1
     ]
     rows: dict[str, dict[Any, Result]] = {}
     for result in results:
@@ -80,7 +80,7 @@ def along(axis: Axis, results: Sequence[Result]) -> dict[str, dict[Any, Result]]
             recipe = replace(recipe, components=most)
             if axis.setting:
                 recipe = replace(recipe, **{axis.setting: getattr(Recipe, axis.setting)})
-        conditions = (own.heading(own.value(result)) for own in others)
+        conditions = (other.heading(other.value(result)) for other in others)
         name = ", ".join([name_of(result, recipe), *conditions])
         rows.setdefault(name, {})[axis.value(result)] = result
     return rows

@@ -1,54 +1,19 @@
 """Tables as Markdown and as LaTeX. Every cell is text, whatever signs it holds."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from eigenfaces.support.display import printable
 
-_GREEK = dict(
-    zip(
-        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
-        [
-            "alpha",
-            "beta",
-            "gamma",
-            "delta",
-            "epsilon",
-            "zeta",
-            "eta",
-            "theta",
-            "iota",
-            "kappa",
-            "lambda",
-            "mu",
-            "nu",
-            "xi",
-            "pi",
-            "rho",
-            "sigma",
-            "tau",
-            "upsilon",
-            "phi",
-            "chi",
-            "psi",
-            "omega",
-            "Gamma",
-            "Delta",
-            "Theta",
-            "Lambda",
-            "Xi",
-            "Pi",
-            "Sigma",
-            "Phi",
-            "Psi",
-            "Omega",
-        ],
-        strict=True,
-    )
-)
+_GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
 # pdflatex knows these only as mathematics.
-_SYMBOLS = {**_GREEK, "≤": "leq", "≥": "geq", "≈": "approx", "∞": "infty", "±": "pm"}
+_SYMBOLS = {"≤": "leq", "≥": "geq", "≈": "approx", "∞": "infty", "±": "pm"}
+for letter in _GREEK:
+    # Unicode's "GREEK SMALL LETTER LAMDA" is LaTeX's \lambda.
+    word = unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
+    _SYMBOLS[letter] = word.title() if letter.isupper() else word
 _LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",

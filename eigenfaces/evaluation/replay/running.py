@@ -2,23 +2,31 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from eigenfaces.data.imageset import Loadable
-from eigenfaces.errors import EigenfacesError, warn
+from eigenfaces.errors import EigenfacesError, counted, warn
 from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.evaluation.experiment import evaluate
 from eigenfaces.evaluation.pairs.experiment import evaluate_pairs
 from eigenfaces.evaluation.pairs.results import PairExperiment
-from eigenfaces.evaluation.record import IN_MEMORY, versions
-from eigenfaces.evaluation.replay import differences
+from eigenfaces.evaluation.provenance import FIGURES, IN_MEMORY, versions
 from eigenfaces.evaluation.replay.saved import SavedRun, read_saved_run
-from eigenfaces.support.files import PathLike, to_json
+from eigenfaces.support.arguments import checked
+from eigenfaces.support.files import PathLike, Record, to_json
 from eigenfaces.support.progress import Progress, silent
+
+_SOURCES = {"source": "the source", "test": "the test set", "strangers": "the strangers' set"}
+_LISTS = {
+    "splits": "the splits differ: other images train and test.",
+    "pairs": "the pairs differ: the lists name other photos or answers, or make other folds.",
+}
+_MOST_FIGURES_NAMED = 5
+_BELOW_WHAT_IS_PRINTED = 1e-4
 
 
 @dataclass(frozen=True)
@@ -38,28 +46,37 @@ class Replay:
     folder: Path
 
 
+@checked
 def replay(
     settings: PathLike, source: Loadable | None = None, *, progress: Progress = silent
 ) -> Replay:
     """Run an experiment again from the settings.json that it wrote, and warn of what differs.
 
     If the file names methods as `MODULE:NAME`, this imports those modules and so runs their code.
-    A warning names them first. `source` takes the place of the saved one, for data that has moved.
+    A warning names them first.
+
+    Args:
+        settings: the settings.json, or the folder that holds it.
+        source: takes the place of the saved source, for data that has moved or was in memory.
+        progress: called with `(stage, done, total)`.
+
+    Returns:
+        A `Replay`, with the new experiment and the differences.
     """
     saved = read_saved_run(settings)
     methods, folder = saved.methods(), saved.folder()
-    found = _warned(differences.in_versions(saved.values["versions"], versions()))
-    if saved.own_methods:
-        modules = ", ".join(saved.own_methods)
+    found = _warned(_changes_in_versions(saved.values["versions"], versions()))
+    if saved.user_methods:
+        modules = ", ".join(saved.user_methods)
         warn(f"this replay imports and runs the code of {modules}, from {folder}.")
     if isinstance(source, str | os.PathLike) and Path(source).exists() and folder != Path.cwd():
         source = Path(source).absolute()
     with chdir(folder):
         experiment = _run_again(saved, source, methods, progress)
     checksums = experiment.record["checksums"]
-    found += _warned(differences.in_checksums(saved.values["checksums"], checksums))
+    found += _warned(_changes_in_checksums(saved.values["checksums"], checksums))
     summaries = json.loads(to_json([result.summary() for result in experiment.results]))
-    in_figures = _warned(differences.in_figures(saved.values["results"], summaries))
+    in_figures = _warned(_changes_in_figures(saved.values["results"], summaries))
     return Replay(experiment, not in_figures, found + in_figures, folder)
 
 
@@ -104,3 +121,64 @@ def _run_again(
         progress=progress,
         **{key: values[key] for key in plain},
     )
+
+
+def _changes_in_versions(then: Record, now: Record) -> Iterator[str]:
+    for name, version in now.items():
+        if then.get(name) != version:
+            yield f"the version of {name} differs: it is {version}, and was {then.get(name)}."
+
+
+def _changes_in_checksums(then: Record, now: Record) -> Iterator[str]:
+    for key, noun in _SOURCES.items():
+        if key in now and then.get(key) != now[key]:
+            yield f"the data differs: {noun} {_change_in_images(then.get(key), now[key])}."
+    yield from (text for key, text in _LISTS.items() if then.get(key) != now.get(key))
+    for name, checksum in now["code"].items():
+        if not isinstance(then.get("code"), dict) or then["code"].get(name) != checksum:
+            yield f"the code differs: the file of {name} has changed."
+
+
+def _change_in_images(then: Any, now: Record) -> str:
+    if not isinstance(then, dict):
+        return "has no saved checksum"
+    if then.get("images") != now["images"]:
+        return f"has {counted(now['images'], 'image')}, and had {then.get('images')}"
+    changed = [part for part in ("names", "labels", "pixels") if then.get(part) != now[part]]
+    return f"has as many images, but their {' and '.join(changed) or 'checksums'} have changed"
+
+
+def _changes_in_figures(then: list[Record], now: list[Record]) -> Iterator[str]:
+    if len(then) != len(now):
+        yield f"the figures differ: there are {len(now)} results, and there were {len(then)}."
+        return
+    changes = [
+        (new, change) for old, new in zip(then, now, strict=True) if (change := _change(old, new))
+    ]
+    for new, change in changes[:_MOST_FIGURES_NAMED]:
+        row = ", ".join(filter(None, (new.get(key) for key in ("name", "protocol", "degrade"))))
+        yield f"the figures differ: {row} {change}."
+    if more := changes[_MOST_FIGURES_NAMED:]:
+        yield f"the figures differ in {counted(len(more), 'more row')}."
+
+
+def _change(old: Record, new: Record) -> str | None:
+    if _score(old) != _score(new):
+        return f"gets {_score(new)}, and got {_score(old)}"
+    changed = [key for key in FIGURES if not _are_alike(old.get(key), new.get(key))]
+    return f"gets as many right, but differs in {' and '.join(changed)}" if changed else None
+
+
+def _score(result: Record) -> str:
+    return f"{result.get('correct')} of {result.get('total')}"
+
+
+def _are_alike(old: Any, new: Any) -> bool:
+    """For values as in JSON, where a rate that is undefined is null."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return _are_alike(list(old.values()), list(new.values()))
+    if isinstance(old, list) and isinstance(new, list):
+        return len(old) == len(new) and all(map(_are_alike, old, new))
+    if isinstance(old, int | float) and isinstance(new, int | float):
+        return abs(old - new) <= _BELOW_WHAT_IS_PRINTED
+    return bool(old == new)

@@ -35,7 +35,7 @@ _OF_A_RUN_ON_SPLITS = {
     "seed": int,
     "degrade": list[str],
 }
-_OF_AN_OWN_METHOD = {"title": str | None, "own": str, "is_importable": bool}
+_OF_A_USER_METHOD = {"title": str | None, "own": str, "is_importable": bool}
 _OF_A_BUILT_IN_METHOD = {"title": str | None, "recipe": dict}
 
 
@@ -51,7 +51,7 @@ class SavedRun:
         return "pairs_file" in self.values
 
     @property
-    def own_methods(self) -> list[str]:
+    def user_methods(self) -> list[str]:
         return [method["own"] for method in self.values["methods"] if "own" in method]
 
     def methods(self) -> list[Any]:
@@ -117,7 +117,7 @@ def read_saved_run(path: PathLike) -> SavedRun:
     _require(file, values, _OF_EVERY_RUN)
     _require(file, values, _OF_A_RUN_ON_PAIRS if run.is_on_pairs else _OF_A_RUN_ON_SPLITS)
     for method in values["methods"]:
-        _require(file, method, _OF_AN_OWN_METHOD if "own" in method else _OF_A_BUILT_IN_METHOD)
+        _require(file, method, _OF_A_USER_METHOD if "own" in method else _OF_A_BUILT_IN_METHOD)
     return run
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.errors import counted
 from eigenfaces.evaluation.experiment import evaluate
-from eigenfaces.evaluation.wording import explain_protocol
+from eigenfaces.evaluation.protocols import explain_protocol
 from eigenfaces.gallery.report.method_words import explain_methods
 from eigenfaces.gallery.report.tiles import tiles
 from eigenfaces.recognition.recipe import Recipe

@@ -9,10 +9,10 @@ from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.evaluation.export.sweeps import Axis, along, as_asked, swept
 from eigenfaces.evaluation.export.typesetting import TextTable, latex, markdown
 from eigenfaces.evaluation.pairs.results import PairExperiment
-from eigenfaces.evaluation.plans import write_splits
-from eigenfaces.evaluation.record import settings_document
+from eigenfaces.evaluation.protocols import protocol_caption
+from eigenfaces.evaluation.provenance import settings_document
 from eigenfaces.evaluation.results import STRANGER, Result, have_same_probes, mean_and_sd, percent
-from eigenfaces.evaluation.wording import protocol_caption
+from eigenfaces.evaluation.splits import write_splits
 from eigenfaces.support.files import PathLike, Record, to_json, write_records, write_text
 
 DEFAULT_LABEL = "tab:accuracy"

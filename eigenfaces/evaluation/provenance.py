@@ -14,10 +14,9 @@ import numpy as np
 from eigenfaces.data.alignment import Alignment
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.options import LoadOptions
-from eigenfaces.evaluation.estimators import UserEstimator
-from eigenfaces.evaluation.methods import TitledMethod
-from eigenfaces.evaluation.modules import checksum_of
+from eigenfaces.evaluation.fitting import TitledMethod
 from eigenfaces.evaluation.results import Findings, recipe_record
+from eigenfaces.evaluation.user_methods import UserEstimator, checksum_of
 from eigenfaces.support.arrays import Array
 
 IN_MEMORY = "(in memory)"

@@ -1,4 +1,4 @@
-"""The splits of an experiment, and the table that holds them for other tools."""
+"""An experiment's splits: drawing them, checking them for leaks, and their table, splits.csv."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from eigenfaces.data.fingerprints import identical_groups
 from eigenfaces.data.imageset import NO_FACE, ImageSet
 from eigenfaces.data.labels.classes import classes_of, natural_key
-from eigenfaces.errors import EigenfacesError, some_of, warn
+from eigenfaces.errors import EigenfacesError, counted, some_of, warn
 from eigenfaces.evaluation.protocols import Split, each_protocol, splits
 from eigenfaces.support.files import PathLike, write_csv
 from eigenfaces.text.delimited import read_rows
@@ -64,14 +65,14 @@ def make_plans(
         order = np.array(sorted(order, key=lambda index: natural_key(names[index])))
 
     def drawn(one: str) -> list[Split]:
-        own_labels, own_names = ([texts[at] for at in order] for texts in (labels, names))
-        found = splits(one, own_labels, own_names, is_stranger[order], repeats, seed)
-        return [Split(order[split.train], order[split.test]) for split in found]
+        in_order = [labels[at] for at in order], [names[at] for at in order], is_stranger[order]
+        found = splits(one, *in_order, repeats, seed)
+        return [Split(order[train], order[test]) for train, test in found]
 
     def planned(one: str, whole: list[Split]) -> Plan:
         count = len(images)
-        misses = sum(int(np.sum(~is_stranger[own.test[own.test >= count]])) for own in whole)
-        found = [Split(own.train[own.train < count], own.test[own.test < count]) for own in whole]
+        misses = sum(int(np.sum(~is_stranger[test[test >= count]])) for _, test in whole)
+        found = [Split(train[train < count], test[test < count]) for train, test in whole]
         found = [split for split in found if len(split.test) and len(split.train)]
         _check_test_labels(labels, found, {*classes[len(enrolled) :], STRANGER_LABEL})
         return Plan(one, found, whole, misses)
@@ -82,8 +83,7 @@ def make_plans(
         trains &= ~is_stranger
         return [planned(TEST_SET, [Split(np.flatnonzero(trains), np.flatnonzero(~trains))])]
     if (file := splits_file_of(protocol)) is not None:
-        read = _read_splits(Path(file), names)
-        return [planned(*item) for item in read.items()]
+        return [planned(*item) for item in _read_splits(Path(file), names).items()]
     return [planned(one, drawn(one)) for one in each_protocol(protocol)]
 
 
@@ -111,9 +111,7 @@ def write_splits(plans: Sequence[Plan], images: ImageSet, path: PathLike) -> Pat
     for column, split in zip(roles.T, (s for plan in plans for s in plan.whole), strict=True):
         column[split.train], column[split.test] = 1, 2
     words = np.array(["", _TRAIN, _TEST], object)
-    rows = (
-        [name, label, *words[own]] for name, label, own in zip(names, labels, roles, strict=True)
-    )
+    rows = ([name, labels[at], *words[roles[at]]] for at, name in enumerate(names))
     return write_csv(path, ["name", "label", *header], rows)
 
 
@@ -124,11 +122,14 @@ def _read_splits(path: Path, names: Sequence[str]) -> dict[str, list[Split]]:
     columns = [at for at, cell in enumerate(header) if at and cell.casefold() != "label"]
     lookup, roles = NameLookup((name, at) for at, name in enumerate(names)), {}
     for line, cells in rows:
-        found, own = lookup.find(cells[0]), [cell.casefold() for cell in cells + [""] * len(header)]
+        found, words = (
+            lookup.find(cells[0]),
+            [cell.casefold() for cell in cells + [""] * len(header)],
+        )
         if len(found) != 1 or found[0] in roles:
             fault = f"{cells[0]}, which is {'there twice' if found else 'not in the source'}"
             raise EigenfacesError(f"line {line} of {path} names {fault}.")
-        roles[found[0]] = [own[at] for at in columns]
+        roles[found[0]] = [words[at] for at in columns]
         if wrong := set(roles[found[0]]) - {"", _TRAIN, _TEST}:
             raise EigenfacesError(f"line {line} of {path} says {min(wrong)!r}, not train or test.")
     if not roles or not columns:
@@ -141,3 +142,26 @@ def _read_splits(path: Path, names: Sequence[str]) -> dict[str, list[Split]]:
             Split(images[column == _TRAIN], images[column == _TEST])
         )
     return plans
+
+
+def find_leaks(images: ImageSet, plan: Sequence[Split]) -> tuple[tuple[str, str], ...]:
+    """The names of each such test image and of its twin, with a warning if there are any."""
+    group_of = np.full(len(images), -1)
+    for number, group in enumerate(identical_groups(images)):
+        group_of[group] = number
+    twins: dict[int, int] = {}
+    for split in plan:
+        trained = {group_of[index]: index for index in split.train[group_of[split.train] >= 0]}
+        twins |= {
+            index: trained[group_of[index]] for index in split.test if group_of[index] in trained
+        }
+    leaks = tuple(
+        (images.names[probe], images.names[twin]) for probe, twin in sorted(twins.items())
+    )
+    if leaks:
+        warn(
+            f"identical images sit on both sides of a split, which flatters the score. "
+            f"{counted(len(leaks), 'test image')}: "
+            f"{some_of([' = '.join(pair) for pair in leaks], 3)}. `exclude=` leaves files out."
+        )
+    return leaks
