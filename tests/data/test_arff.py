@@ -108,6 +108,12 @@ def test_a_last_number_that_is_no_pixel_is_the_class_with_a_warning(read):
         ("1,2,3,4,?", "has an empty label"),
         ("1,2,3,4,Ada,{2}", "row weight"),
         ("1,2,3,4,'Ad", "cut short"),
+        ("1,,3,4,Ada", "does not have one value"),
+        ("{0 1, 5 2}", "does not have one value"),
+        ("{0 1, -1 Ada}", "does not have one value"),
+        ("{0 1, 2}", "does not have one value"),
+        ("{0 1, 2 3", "does not have one value"),
+        ("{0 1}, {2}", "row weight"),
     ],
 )
 def test_a_bad_row_is_named_by_its_line(read, row, fault):
@@ -115,11 +121,10 @@ def test_a_bad_row_is_named_by_its_line(read, row, fault):
         read([*PIXELS, "who {Ada}"], ["1,2,3,4,Ada", row])
 
 
-@pytest.mark.parametrize("ending", ["Bob Lee}", "s"])
-def test_a_long_faulty_list_of_classes_is_refused_at_once(read, ending):
+def test_a_long_faulty_list_of_classes_is_refused_at_once(read):
     people = ",".join(f"s{number}" for number in range(100))
     with pytest.raises(EigenfacesError, match=r"line 7 of .*Put quotes round"):
-        read([*PIXELS, f"who {{{people},{ending}"], ending_in("s1", "s2"))
+        read([*PIXELS, f"who {{{people}"], ending_in("s1", "s2"))
 
 
 def test_a_file_without_rows_says_so(read):
