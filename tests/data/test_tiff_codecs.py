@@ -98,7 +98,7 @@ def test_lzw_that_pillow_cannot_give_in_full_names_the_package(tmp_path, values,
     ("compression", "reason"),
     [
         pytest.param(JPEG_2000, "JPEG2000.*pip install imagecodecs", marks=without_imagecodecs),
-        (12345, "12345 compression, which no codec here reads"),
+        (12345, "12345 compression.*save it again with Deflate"),
     ],
 )
 def test_a_missing_codec_is_not_called_damage(tmp_path, values, compression, reason):

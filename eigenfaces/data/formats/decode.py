@@ -8,18 +8,10 @@ from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 import numpy as np
-from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
-from eigenfaces.data.formats import tiff, tiffcolors
-from eigenfaces.data.formats.pictures import (
-    SIDEWAYS,
-    Unreadable,
-    deep_levels,
-    flattened_on_ground,
-    upright,
-    usual_range,
-)
-from eigenfaces.data.formats.tiffpages import NO_PICTURE
+from eigenfaces.data.formats import tiff
+from eigenfaces.data.formats.pictures import SIDEWAYS, Unreadable, levels_of, upright
 from eigenfaces.errors import EigenfacesWarning
 from eigenfaces.imaging.geometry import Size, size_text
 from eigenfaces.support import limits
@@ -62,7 +54,7 @@ def page_sizes(file: IO[bytes]) -> list[Size]:
     if pages := _tiff_pages(file):
         return [tiff.upright_size(page) for page in pages]
     with opened(file) as image:
-        return [_upright_size(page) for page in _pages(image)]
+        return [_upright_size(image)]
 
 
 def decode(data: bytes, color: bool, enough: Size | None = None) -> Iterator[tuple[Array, Size]]:
@@ -79,16 +71,15 @@ def decode(data: bytes, color: bool, enough: Size | None = None) -> Iterator[tup
             return
     if pages := _tiff_pages(io.BytesIO(data)):
         with _faults_named("TIFF"):
-            pictures = tiffcolors.pictures(tiff.read_samples(pages, data))
+            pictures = tiff.read_pages(pages, data, color)
             yield from zip(pictures, map(tiff.upright_size, pages), strict=True)
         return
+    # In other formats, later frames are animation steps, thumbnails or depth maps.
     with opened(io.BytesIO(data)) as image:
-        for page in _pages(image):
-            size = _upright_size(page)
-            if enough and size[0] >= 2 * enough[0] and size[1] >= 2 * enough[1]:
-                page.draft("RGB" if color else "L", enough if size == page.size else enough[::-1])
-            # The TIFF plugin turns its own pictures.
-            yield upright(_levels(page, color), 1 if image.format == "TIFF" else _turn(page)), size
+        size = _upright_size(image)
+        if enough and size[0] >= 2 * enough[0] and size[1] >= 2 * enough[1]:
+            image.draft("RGB" if color else "L", enough if size == image.size else enough[::-1])
+        yield upright(levels_of(image, color), _turn(image)), size
 
 
 @contextmanager
@@ -104,20 +95,20 @@ def opened(file: IO[bytes]) -> Iterator[Image.Image]:
     if kind == "HEIF":
         _load_heic_plugin()
     with _faults_named(kind), Image.open(file, formats=[kind]) as image:
+        _require_within_limit(image.size)
         yield image
 
 
 def _tiff_pages(file: IO[bytes]) -> list[Any]:
-    """The pictures of a TIFF file that Pillow would misread, as with more than 8 bits."""
+    """None, unless it is a TIFF file."""
     is_tiff = image_kind(file.read(4)) == "TIFF"
     file.seek(0)
     if not is_tiff:
         return []
     with _faults_named("TIFF"):
-        pages = tiff.pages_beyond_pillow(file)
+        pages = tiff.picture_pages(file)
         for page in pages:
             _require_within_limit(tiff.upright_size(page))
-    file.seek(0)
     return pages
 
 
@@ -137,20 +128,10 @@ def _faults_named(kind: str) -> Iterator[None]:
 
 def _load_heic_plugin() -> None:
     try:
-        from pi_heif import register_heif_opener
+        from pillow_heif import register_heif_opener
     except ImportError as error:
-        raise Unreadable("a HEIC photo, which needs `pip install pi-heif`") from error
+        raise Unreadable("a HEIC photo, which needs `pip install pillow-heif`") from error
     register_heif_opener()
-
-
-def _pages(image: Image.Image) -> Iterator[Image.Image]:
-    # Other formats' later frames are animation steps, thumbnails or depth maps.
-    is_tiff = image.format == "TIFF"
-    for number, page in enumerate(ImageSequence.Iterator(image) if is_tiff else [image]):
-        kind = page.getexif().get(ExifTags.Base.NewSubfileType, 0) if is_tiff else 0
-        if not kind & NO_PICTURE or not (number or getattr(image, "is_animated", False)):
-            _require_within_limit(page.size)
-            yield page
 
 
 def _require_within_limit(size: Size) -> None:
@@ -158,30 +139,13 @@ def _require_within_limit(size: Size) -> None:
         raise Unreadable(f"{size_text(size)} is over the limit of {limits.IMAGE_PIXELS:,} pixels")
 
 
-def _turn(page: Image.Image) -> int:
+def _turn(image: Image.Image) -> int:
     """The EXIF orientation. A sloppy block is no reason to refuse a sound picture."""
     with suppress(Exception):
         # The PNG plugin's own getexif decodes the whole picture.
-        return int(Image.Image.getexif(page).get(ExifTags.Base.Orientation, 1))
+        return int(Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1))
     return 1
 
 
-def _upright_size(page: Image.Image) -> Size:
-    is_sideways = page.format != "TIFF" and _turn(page) in SIDEWAYS
-    return (page.height, page.width) if is_sideways else page.size
-
-
-def _levels(page: Image.Image, color: bool) -> Array:
-    if page.mode.startswith(("I", "F")):
-        # `convert` would clip these. Only floats leave it open what value is white.
-        values = np.asarray(page)
-        levels = deep_levels(values, usual_range(values) if page.mode == "F" else (0.0, 65535.0))
-        if "transparency" in page.info:
-            levels[values == page.info["transparency"]] = 255
-        return levels
-    if page.has_transparency_data:
-        page = flattened_on_ground(page)
-    if page.mode not in ("L", "RGB", "1"):
-        page = page.convert("RGB")
-    mode = "RGB" if color else "L"
-    return np.asarray(page if page.mode == mode else page.convert(mode))
+def _upright_size(image: Image.Image) -> Size:
+    return image.size[::-1] if _turn(image) in SIDEWAYS else image.size

@@ -7,6 +7,7 @@ from eigenfaces.errors import EigenfacesError
 from eigenfaces.imaging.levels import EIGHT_BIT, ValueRange, rescaled
 from eigenfaces.support.arrays import Array
 
+SIXTEEN_BIT: ValueRange = (0.0, 65535.0)
 SIDEWAYS = (5, 6, 7, 8)
 _FLIPPED_ACROSS, _FLIPPED_DOWN = (2, 3, 6, 7), (3, 4, 7, 8)
 _LIGHT_INK = 200
@@ -28,6 +29,23 @@ def upright(picture: Array, orientation: int) -> Array:
     picture = picture.swapaxes(0, 1) if orientation in SIDEWAYS else picture
     picture = picture[:, ::-1] if orientation in _FLIPPED_ACROSS else picture
     return picture[::-1] if orientation in _FLIPPED_DOWN else picture
+
+
+def levels_of(image: Image.Image, color: bool) -> Array:
+    """Pillow's image from 0 to 255, opaque, as (h, w) or (h, w, 3)."""
+    if image.mode.startswith(("I", "F")):
+        # `convert` would clip these. Only floats leave it open what value is white.
+        values = np.asarray(image)
+        levels = deep_levels(values, usual_range(values) if image.mode == "F" else SIXTEEN_BIT)
+        if "transparency" in image.info:
+            levels[values == image.info["transparency"]] = 255
+        return levels
+    if image.has_transparency_data:
+        image = flattened_on_ground(image)
+    if image.mode not in ("L", "RGB", "1"):
+        image = image.convert("RGB")
+    mode = "RGB" if color else "L"
+    return np.asarray(image if image.mode == mode else image.convert(mode))
 
 
 def flattened_on_ground(page: Image.Image) -> Image.Image:
