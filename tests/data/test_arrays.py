@@ -219,7 +219,7 @@ def test_a_damaged_file_gives_data_or_a_clear_error(tmp_path, faces, damaged_cop
         kind, lambda: shutil.move(shutil.make_archive(tmp_path / "b", kind, faces / "p0-0"), path)
     )()
     outcomes = []
-    for data in damaged_copies(path.read_bytes(), 15 if kind == "mat" else 120):
+    for data in damaged_copies(path.read_bytes(), 120):
         path.write_bytes(data)
         outcomes.append(None)
         with suppress(EigenfacesError):
@@ -294,3 +294,9 @@ def test_a_header_of_rows_over_columns_is_not_read_as_two_images(tmp_path):
     (tmp_path / "a.csv").write_text(csv_text(rows))
     with pytest.raises(EigenfacesError, match="number each pixel's row and column"):
         load(tmp_path / "a.csv")
+
+
+def test_a_row_of_units_does_not_hide_the_labels(tmp_path):
+    (tmp_path / "a.csv").write_text("label,a,b,c,d\n,lux,lux,lux,lux\nx,1,2,3,4\ny,5,6,7,8\n")
+    images = load(tmp_path / "a.csv")
+    assert (images.matrix.tolist(), images.labels) == ([[1, 2, 3, 4], [5, 6, 7, 8]], ("x", "y"))

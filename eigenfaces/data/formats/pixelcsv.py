@@ -173,7 +173,10 @@ def _header_and_first_row(path: Path, rows: Iterator[Row]) -> tuple[list[str] | 
                     f"{len(header):,}. Complete or remove the last column."
                 )
             return (header if header and len(header) == len(cells) else None), [(line, cells)]
-        header = cells if len(cells) > 2 else None
+        # A row of units must not hide the heading of the labels above it.
+        is_under_labels = header and len(header) >= len(cells) and label_column(header) is not None
+        if not is_under_labels or label_column(cells) is not None:
+            header = cells if len(cells) > 2 else None
     raise EigenfacesError(
         f"{path} is neither an image, an archive, an array nor rows of pixels. "
         "For a table of measurements, use `analyze_table()`."
