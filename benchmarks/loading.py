@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from scipy.io import loadmat, savemat
 from skimage.data import astronaut
 
 import eigenfaces
@@ -24,6 +25,7 @@ def run():
         _yale_b("its zip", archive, lambda: _pillow_in_zip(archive))
         _photos(folder / "photos")
         _scaling(folder)
+        _matlab(folder / "faces.mat")
 
 
 def _pillow(files):
@@ -83,3 +85,14 @@ def _scaling(folder):
         for count in (2000, 20_000)
     }
     show_race("Ten times the PNG files", race(runs, rounds=3))
+
+
+def _matlab(path):
+    faces = np.random.default_rng(0).integers(0, 256, (40, 1024), np.uint8)
+    settings = {f"setting{number}": np.arange(3.0) for number in range(20)}
+    savemat(path, {"fea": faces, "gnd": np.arange(40) // 4, **settings})
+    runs = {
+        "eigenfaces": lambda: [eigenfaces.load(path) for _ in range(20)],
+        "scipy.io.loadmat": lambda: [loadmat(path) for _ in range(20)],
+    }
+    show_race("A small MATLAB file of 22 variables, 20 times", race(runs, rounds=5))

@@ -8,6 +8,7 @@ from eigenfaces import EigenfacesError, EigenfacesWarning, load
 
 X = np.arange(6 * 5 * 4, dtype=np.uint8).reshape(6, 5, 4)
 Y, LABELS = np.array([0, 0, 1, 1, 2, 2]), tuple("001122")
+ELSEWHERE = "leads into another file, or nowhere"
 
 
 @pytest.fixture
@@ -44,15 +45,15 @@ def test_any_name_of_a_dataset_reads_it(path, no_warnings, variable):
 @pytest.mark.parametrize(
     ("variable", "cause"),
     [
-        ("out", "link into .*other.h5"),
-        ("door/x", "link into .*other.h5"),
-        ("by_door", "link into .*other.h5"),
-        ("virtual_by_door", "link into .*other.h5"),
+        ("out", ELSEWHERE),
+        ("door/x", ELSEWHERE),
+        ("by_door", ELSEWHERE),
+        ("virtual_by_door", ELSEWHERE),
         ("virtual", "virtual dataset with values in .*other.h5"),
         ("raw", "stored in .*other.h5"),
-        ("broken", "'gone', which the file lacks"),
-        ("hollow", "'gone', which the file lacks"),
-        ("circle", "in a circle"),
+        ("broken", ELSEWHERE),
+        ("hollow", ELSEWHERE),
+        ("circle", ELSEWHERE),
         ("itself", "nested too deeply"),
     ],
 )
@@ -73,7 +74,7 @@ def test_what_leads_out_of_the_file_or_nowhere_is_named(path, other, variable, c
 def test_images_in_another_file_are_not_replaced_by_what_is_left(path, other):
     with h5py.File(path, "w") as file:
         file["images"], file["masks"] = h5py.ExternalLink(other, "x"), X
-    with pytest.raises(EigenfacesError, match=r"images in .* is a link into"):
+    with pytest.raises(EigenfacesError, match=r"images in .* leads into another file"):
         load(path)
 
 
@@ -87,7 +88,7 @@ def test_what_may_be_the_images_in_another_file_is_missed_aloud(path, other):
 def test_labels_in_another_file_are_missed_aloud(path, other):
     with h5py.File(path, "w") as file:
         file["x"], file["y"] = X, h5py.ExternalLink(other, "y")
-    with pytest.warns(EigenfacesWarning, match="y in .* is a link into"):
+    with pytest.warns(EigenfacesWarning, match="y in .* leads into another file"):
         assert load(path).labels is None
 
 
@@ -144,3 +145,20 @@ def test_a_missing_filter_is_named(path):
         dataset.id.write_direct_chunk((0, 0, 0), b"packed")
     with pytest.raises(EigenfacesError, match="filter 511, which is not installed"):
         load(path)
+
+
+def test_a_virtual_set_without_an_end_is_as_long_as_its_source(path, no_warnings):
+    endless, everything = (None, 5, 4), slice(h5py.h5s.UNLIMITED)
+    layout = h5py.VirtualLayout(X.shape, "u1", endless)
+    layout[everything] = h5py.VirtualSource(".", "a", X.shape, maxshape=endless)[everything]
+    with h5py.File(path, "w") as file:
+        file.create_dataset("a", data=X, maxshape=endless)
+        file.create_virtual_dataset("images", layout)
+    assert np.array_equal(load(path).pixels, X)
+
+
+def test_labels_that_two_groups_share_are_found_from_each(path, no_warnings):
+    with h5py.File(path, "w") as file:
+        file["a/x"], file["b/x"], file["a/y"] = X, X + 1, Y
+        file["b/y"] = file["a/y"]
+    assert load(path, variable="a/x").labels == load(path, variable="b/x").labels == LABELS

@@ -1,6 +1,7 @@
-"""MATLAB's structs, in both of its formats."""
+"""MATLAB's structs, in both of its formats, and the damage that SciPy does not survive."""
 
 import struct
+import zlib
 from contextlib import suppress
 from functools import partial
 
@@ -105,7 +106,7 @@ def test_a_field_cannot_claim_more_than_its_file_holds(tmp_path):
     savemat(path := tmp_path / "a.mat", {"set": {"images": STORED}})
     shape, claim = struct.pack("<3i", 5, 4, 6), struct.pack("<3i", 5, 4, 10**9)
     path.write_bytes(path.read_bytes().replace(shape, claim))
-    with pytest.raises(EigenfacesError, match=r"set\.images .* header claims"):
+    with pytest.raises(EigenfacesError, match=r"set in .* header claims 20,000,000,000"):
         load(path)
 
 
@@ -114,14 +115,51 @@ def test_a_field_reads_no_other_file(tmp_path):
     save_7_3(path := tmp_path / "a.mat", {"set": {}})
     with h5py.File(path, "r+") as file:
         file["set/images"] = h5py.ExternalLink(tmp_path / "other.mat", "images")
-    with pytest.raises(EigenfacesError, match=r"set\.images in .* link into"):
+    with pytest.raises(EigenfacesError, match=r"set\.images in .* leads into another file"):
         load(path)
 
 
 @pytest.mark.filterwarnings("ignore")
 def test_a_damaged_struct_gives_data_or_a_clear_error(written, damaged_copies):
     path = written(set={"inner": {"images": STORED}})
-    for data in damaged_copies(path.read_bytes(), 8):
+    for data in damaged_copies(path.read_bytes(), 40):
         path.write_bytes(data)
         with suppress(EigenfacesError):
             load(path)
+
+
+def words(*values):
+    return struct.pack(f"<{len(values)}I", *values)
+
+
+@pytest.mark.parametrize("is_packed", [False, True])
+@pytest.mark.parametrize(
+    ("sound", "damaged"),
+    [
+        (words(2, 120), words(0, 120)),
+        (words(2, 120), words(14, 120)),
+        (words(6, 8, 9), words(6, 8, 0x809)),
+        (words(5, 8, 1, 3), words(5, 1, 1, 3)),
+        (words(5, 12, 0, 1, 2), words(5, 12, 0, 1, 0)),
+        (words(5, 8, 1, 6), words(5, 8, 1, 10**9)),
+    ],
+    ids=["no type", "array as type", "complex", "text without shape", "sparse", "many cells"],
+)
+def test_damage_that_would_crash_scipy_is_refused(tmp_path, sound, damaged, is_packed):
+    names = np.array(["ada", "bob"] * 3, object)
+    fields = {"images": STORED, "person": names, "sparse": csc_matrix(np.eye(4, 2))}
+    savemat(path := tmp_path / "a.mat", {"set": fields})
+    header, body = path.read_bytes()[:128], path.read_bytes()[128:]
+    assert sound in body
+    body = body.replace(sound, damaged)
+    if is_packed:
+        body = words(15, len(zlib.compress(body))) + zlib.compress(body)
+    path.write_bytes(header + body)
+    with pytest.raises(EigenfacesError, match="damaged"):
+        load(path, variable="set.sparse")
+
+
+def test_damage_in_a_variable_that_is_not_needed_does_no_harm(tmp_path):
+    savemat(path := tmp_path / "a.mat", {"other": np.zeros(7, "u1"), "images": STORED})
+    path.write_bytes(path.read_bytes().replace(words(2, 7), words(0, 7)))
+    assert np.array_equal(load(path).pixels, X)

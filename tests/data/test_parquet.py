@@ -54,7 +54,12 @@ def test_what_describes_the_images_is_not_taken_for_them(written, no_warnings, l
         "digest": [b"1234"] * 6,
         "tags": [["face"] * 16] * 6,
     }
-    assert np.array_equal(load(written(**others, **LAYOUTS[layout])).pixels, X)
+    shape = "5x5" if layout == "columns" else None
+    assert np.array_equal(load(written(**others, **LAYOUTS[layout]), shape=shape).pixels, X)
+
+
+def test_a_box_beside_columns_of_pixels_raises_no_doubt(written, no_warnings):
+    assert np.array_equal(load(written(bbox=BOXES, **LAYOUTS["columns"])).pixels, X)
 
 
 def test_a_column_named_as_images_comes_before_masks(written, no_warnings):
@@ -64,22 +69,24 @@ def test_a_column_named_as_images_comes_before_masks(written, no_warnings):
 
 
 @pytest.mark.parametrize(
-    ("columns", "message"),
+    "columns",
     [
-        ({"left": FILES, "right": MASKS}, "from left, and not from right"),
-        ({"values": ROWS.tolist()}, "from values, for lack"),
+        {"left": FILES, "right": MASKS},
+        {"left": ROWS.tolist()},
+        {"left": ROWS.tolist(), **{f"score{at}": IDS for at in range(16)}},
     ],
 )
-def test_a_doubtful_choice_of_images_is_told(written, columns, message):
-    with pytest.warns(EigenfacesWarning, match=message):
-        assert np.array_equal(load(written(**columns)).pixels, X)
+def test_a_doubt_about_the_images_is_settled_by_variable(written, no_warnings, columns):
+    with pytest.raises(EigenfacesError, match="`variable=`"):
+        load(written(**columns))
+    assert np.array_equal(load(written(**columns), variable="left").pixels, X)
 
 
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
-        ({"url": ["a.png"] * 6, "bbox": BOXES}, "no images among its columns: url, bbox"),
-        (dict.fromkeys(["x1", "x2", "top", "bottom"], IDS), "no images among"),
+        ({"url": ["a.png"] * 6, "bbox": BOXES}, "cannot tell the images among .*: url, bbox"),
+        (dict.fromkeys(["x1", "x2", "top", "bottom"], IDS), "cannot tell the images among"),
         ({"image": [{"bytes": None, "path": "a.png"}]}, r"only the path of a\.png"),
         ({"images": [FILES[:2]] * 6}, "one image in each row"),
         ({"pixels": [[1] * 25, [1] * 16]}, "equally long"),

@@ -5,11 +5,9 @@ import re
 
 from eigenfaces.data.formats.layout import Stack, require_shape, shape_of_row, stack_of_rows
 from eigenfaces.data.formats.request import Request
-from eigenfaces.data.formats.spool import BLOCK_BYTES
 from eigenfaces.errors import EigenfacesError, warn
 from eigenfaces.imaging.geometry import Size
 from eigenfaces.imaging.levels import compact
-from eigenfaces.support.arrays import spans
 from eigenfaces.support.compression import open_unpacked
 from eigenfaces.text.labels import label_vector
 
@@ -53,10 +51,8 @@ def read_libsvm(request: Request) -> Stack:
         base = _likely_base(path, highest, width)
     request.require_room(path, count * width)
     sparse.resize(count, base + width)
-    spool = request.new_spool(width)
-    for span in spans(count, BLOCK_BYTES // (8 * width)):
-        spool.append(compact(sparse[span].toarray()[:, base:]))
-    return stack_of_rows(spool.rows(), shape, label_vector(labels, path))
+    rows = request.spooled(count, width, lambda at: compact(sparse[at].toarray()[:, base:]), 8)
+    return stack_of_rows(rows, shape, label_vector(labels, path))
 
 
 def _evident_base(request: Request, lowest: int) -> int | None:

@@ -1,12 +1,18 @@
-"""MATLAB files, whose arrays are in column order. Version 7.3 is HDF5."""
+"""MATLAB files, whose arrays are in column order. SciPy reads versions 5 to 7, and h5py 7.3."""
 
+import io
 import math
-from collections.abc import Callable
+import struct
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from eigenfaces.data.formats.damage import damage_reported
-from eigenfaces.data.formats.hdf5 import is_hdf5
+from eigenfaces.data.formats.hdf5 import checked, contents_of, is_hdf5
 from eigenfaces.data.formats.layout import (
     IMAGES_TO_JUDGE_BY,
     Shape,
@@ -15,26 +21,48 @@ from eigenfaces.data.formats.layout import (
     shape_of_row,
     unknown_shape,
 )
-from eigenfaces.data.formats.matlab5 import variables_of_version_5
-from eigenfaces.data.formats.matlab73 import variables_of_version_7_3
-from eigenfaces.data.formats.matlabvariables import Variables
 from eigenfaces.data.formats.request import Request
-from eigenfaces.data.formats.spool import BLOCK_BYTES
 from eigenfaces.data.formats.variables import (
-    check_unread_images,
     image_variable,
     is_image_name,
     label_variable,
     likely_images,
     warn_of_image_choice,
-    warn_of_unread_labels,
 )
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.imaging.geometry import Size
 from eigenfaces.imaging.levels import compact
 from eigenfaces.support import limits
-from eigenfaces.support.arrays import Array, flattened, spans
-from eigenfaces.text.labels import label_vector
+from eigenfaces.support.arrays import Array
+from eigenfaces.text.labels import label_text, label_vector
+
+_OBJECT = "is an object, such as a `string`, which cannot be read. Save labels with cellstr"
+_STRUCT_ARRAY = (
+    "is an array of structs, which is not read. If it holds images or labels, join each field "
+    "into one array, as with cat(3, s.image) and {s.label}"
+)
+_WAY_OUT = "Save it with -v7.3, which streams."
+_HEADER_BYTES = 128
+# The codes of version 5: for types of element, for classes of array, and a flag.
+_COMPRESSED, _VALUE_TYPES = 15, {*range(1, 8), 9, 12, 13, 16, 17, 18}
+_CELL, _STRUCT, _OLD_OBJECT, _CHAR, _SPARSE, _FUNCTION, _OPAQUE = 1, 2, 3, 4, 5, 16, 17
+_COMPLEX = 0x800
+
+_Layout = tuple[int, Shape, bool]
+"""The stored axis that counts the images, their shape, and whether they go column by column."""
+
+
+@dataclass
+class _Variables:
+    """Shapes as MATLAB shows them. A struct's field is a variable, named as `set.images`.
+
+    Each of `readers` gives a list of texts, or a sliceable with the axes reversed, as stored.
+    """
+
+    numeric: dict[str, Shape] = field(default_factory=dict)
+    text: dict[str, Shape] = field(default_factory=dict)
+    readers: dict[str, Callable[[], Any]] = field(default_factory=dict)
+    unread: dict[str, str] = field(default_factory=dict)
 
 
 def is_mat(request: Request) -> bool:
@@ -43,94 +71,241 @@ def is_mat(request: Request) -> bool:
 
 def read_mat(request: Request) -> Stack:
     path = request.path
-    with damage_reported(path, "MATLAB"):
+    with request.damage_reported("MATLAB"):
         if not is_hdf5(request):
-            return _read(request, variables_of_version_5(path))
+            return _stack(request, _version_5(path))
         import h5py
 
         with h5py.File(path) as file:
-            return _read(request, variables_of_version_7_3(path, file))
+            return _stack(request, _version_7_3(path, file))
 
 
-def _read(request: Request, variables: Variables) -> Stack:
-    path, size = request.path, request.size
-    chosen = _images(request, variables)
+def _stack(request: Request, variables: _Variables) -> Stack:
+    path, chosen = request.path, _images(request, variables)
     name, claimed = f"{chosen} in {path}", variables.numeric[chosen]
     if not 2 <= len(claimed) <= 4 or min(claimed) < 1:
         raise EigenfacesError(f"{name} has shape {claimed}, which is not a set of images.")
-    ways = _ways_to_read(claimed[::-1], size)
-    if not ways:
-        raise unknown_shape(name, max(claimed), size)
-    counts = [claimed[::-1][axis] for axis, _ in ways]
-    limits.require_image(name, _pixels_of_one(claimed, counts))
-    stored = variables.array(chosen)
+    if not (layouts := list(_layouts(claimed, request.size))):
+        raise unknown_shape(name, max(claimed), request.size)
+    # Square images are far likelier than the others that the same array could hold.
+    _, likeliest, _ = min(layouts, key=lambda one: (one[1][0] != one[1][1], math.prod(one[1])))
+    limits.require_image(name, math.prod(likeliest[:2]))
+    stored = variables.readers[chosen]()
     if stored.dtype.kind not in "buif":
         raise EigenfacesError(f"{name} holds values of type {stored.dtype}, not real numbers.")
     request.require_room(name, stored.size)
-    labels = _labels(request, variables, chosen, counts)
-    ways = [way for way in ways if labels is None or stored.shape[way[0]] == len(labels)]
 
-    def pictures(way: tuple[int, Callable[[Array], Array]], span: slice) -> Array:
-        axis, upright = way
-        return upright(stored[span] if axis == 0 else np.moveaxis(stored[..., span], -1, 0))
+    counts, labels = [stored.shape[axis] for axis, _, _ in layouts], None
+    shapes = variables.numeric | variables.text
+    if key := label_variable(request, shapes, chosen, counts, variables.unread):
+        labels = label_vector(np.asarray(variables.readers[key]()).T, f"{key} in {path}")
+        layouts = [layout for layout in layouts if stored.shape[layout[0]] == len(labels)]
 
-    way = min(ways, key=lambda way: roughness(pictures(way, slice(IMAGES_TO_JUDGE_BY))))
-    shape = pictures(way, slice(1)).shape[1:]
-    spool = request.new_spool(math.prod(shape))
-    for span in spans(stored.shape[way[0]], BLOCK_BYTES // math.prod(shape)):
-        spool.append(compact(flattened(pictures(way, span))))
-    return Stack(spool.rows(), shape, labels)
+    def pictures(layout: _Layout, span: slice) -> Array:
+        axis, shape, by_columns = layout
+        values: Array = stored[span] if axis == 0 else np.moveaxis(stored[..., span], -1, 0)
+        if not by_columns:
+            return values.reshape(-1, *shape)
+        return np.moveaxis(values.reshape(-1, *shape[::-1]).T, -1, 0)
+
+    layout = min(layouts, key=lambda one: roughness(pictures(one, slice(IMAGES_TO_JUDGE_BY))))
+    count, shape = stored.shape[layout[0]], layout[1]
+    rows = request.spooled(count, math.prod(shape), lambda span: compact(pictures(layout, span)))
+    return Stack(rows, shape, labels)
 
 
-def _images(request: Request, variables: Variables) -> str:
-    shapes, variable = variables.numeric, request.options.variable
-    check_unread_images(request, variables.unread, shapes)
+def _images(request: Request, variables: _Variables) -> str:
+    shapes = variables.numeric
     in_structs = [key for key in likely_images(shapes) if "." in key]
-    outside = likely_images({key: shape for key, shape in shapes.items() if "." not in key})
-    if variable is None and in_structs and len(outside) == 1:
+    outside = {key: shape for key, shape in shapes.items() if "." not in key}
+    if request.options.variable is None and in_structs and len(likely_images(outside)) == 1:
         # A struct beside the images mostly holds settings or results, whatever their names.
-        [chosen] = outside
-        is_largest = all(math.prod(shapes[chosen]) > math.prod(shapes[key]) for key in in_structs)
-        if is_largest or is_image_name(chosen):
-            warn_of_image_choice(request, chosen, in_structs)
-            return chosen
-    return image_variable(request.path, shapes, variable)
+        [key] = likely_images(outside)
+        is_largest = all(math.prod(shapes[key]) > math.prod(shapes[one]) for one in in_structs)
+        if is_largest or is_image_name(key):
+            warn_of_image_choice(request, key, in_structs)
+            shapes = outside
+    return image_variable(request, shapes, variables.unread)
 
 
-def _pixels_of_one(claimed: Shape, counts: list[int]) -> int:
-    """In MATLAB's usual layouts: images along the last axis, unless only the first can be it."""
-    is_square_first = len(claimed) == 3 and claimed[1] == claimed[2] != claimed[0]
-    count = max(counts) if len(claimed) == 2 else counts[-1 if is_square_first else 0]
-    return math.prod(claimed) // count // (3 if len(claimed) == 4 and 3 in claimed[2:] else 1)
-
-
-def _labels(
-    request: Request, variables: Variables, images: str, counts: list[int]
-) -> list[str] | Array | None:
-    path = request.path
-    key = label_variable(request, variables.numeric | variables.text, images, counts)
-    warn_of_unread_labels(request, variables.unread, key)
-    if key is None:
-        return None
-    if key in variables.text:
-        return variables.texts(key)
-    return label_vector(np.asarray(variables.array(key)).T, f"{key} in {path}")
-
-
-def _ways_to_read(stored: Shape, size: Size | None) -> list[tuple[int, Callable[[Array], Array]]]:
-    """Each axis that could count the images, with what stands (n, ...) of its values upright."""
-
-    def reverse(images: Array) -> Array:
-        return images.transpose(0, *range(images.ndim - 1, 0, -1))
-
-    ways: list[tuple[int, Callable[[Array], Array]]] = []
-    for axis in (0, -1):
-        one = (stored[1:] if axis == 0 else stored[:-1])[::-1]
+def _layouts(claimed: Shape, size: Size | None) -> Iterator[_Layout]:
+    """Each way in which an array of this shape, as MATLAB shows it, could hold images."""
+    for axis, one in ((0, claimed[:-1]), (-1, claimed[1:])):
         if len(one) > 1:
             if one[2:] in ((), (1,), (3,)) and size in (None, one[1::-1]):
-                ways.append((axis, reverse))
+                yield axis, one, True
         elif shape := shape_of_row(one[0], size):
-            ways.append((axis, lambda rows, shape=shape: reverse(rows.reshape(-1, *shape[::-1]))))  # type: ignore[misc]
+            yield axis, shape, True
             if shape[0] != shape[1]:
-                ways.append((axis, lambda rows, shape=shape: rows.reshape(-1, *shape)))  # type: ignore[misc]
-    return ways
+                yield axis, shape, False
+
+
+def _version_5(path: Path) -> _Variables:
+    from scipy.io import whosmat
+
+    found, size = _Variables(), path.stat().st_size
+    limits.require_memory(path, size, _WAY_OUT)
+
+    def add(key: str, shape: Shape, kind: str, load: Callable[[], Any]) -> None:
+        if kind in ("cell", "char"):
+            found.text[key], found.readers[key] = shape, lambda: _texts(load())
+        elif kind == "struct" and math.prod(shape) > 1:
+            found.unread[key] = _STRUCT_ARRAY
+        elif kind == "struct":
+            record = load()
+            for name in (record.dtype.names or ()) if record.size else ():
+                value = record[name].item()
+                add(f"{key}.{name}", value.shape, _kind(value), record[name].item)
+        elif kind in ("object", "opaque"):
+            found.unread[key] = _OBJECT
+        elif kind != "function":
+            found.numeric[key], found.readers[key] = shape, lambda: _dense(key, load()).T
+
+    with path.open("rb") as file:
+        header = file.read(_HEADER_BYTES)
+        order = "<" if header.endswith(b"IM") else ">"
+        # SciPy cannot list a file that has an object, such as a `string`, so each variable goes
+        # to it as a file of its own.
+        while tag := file.read(8):
+            _, length = struct.unpack(f"{order}II", tag)
+            limits.require_held(path, length, size - file.tell())
+            part = header + tag + file.read(length)
+            try:
+                [(key, shape, kind)] = whosmat(io.BytesIO(part))
+            except TypeError:
+                key, shape, kind = "a variable", (), "object"
+            if not key.startswith("__"):
+                add(key, shape, kind, partial(_load, path, key, part, order))
+    return found
+
+
+def _kind(value: Any) -> str:
+    """As `whosmat` would name a value that `loadmat` gave."""
+    if type(value).__name__.startswith("Matlab"):
+        return "object"
+    return {"O": "cell", "U": "char", "V": "struct"}.get(value.dtype.kind, "double")
+
+
+def _texts(cells: Array) -> list[str]:
+    return ["".join(map(label_text, np.ravel(cell))).rstrip() for cell in cells.ravel()]
+
+
+def _dense(name: str, values: Any) -> Any:
+    if not hasattr(values, "toarray"):
+        return values
+    limits.require_memory(name, 8 * math.prod(values.shape), "Save it as full, with -v7.3.")
+    columns = values.tocsc()
+    # A wrong index would write outside the array, and SciPy's check skips some.
+    columns.check_format(full_check=True)
+    if (np.diff(columns.indptr) < 0).any():
+        raise ValueError("a sparse matrix has its columns out of order")
+    return columns.toarray()
+
+
+def _load(path: Path, key: str, part: bytes, order: str) -> Any:
+    """The value in a file of one variable."""
+    from scipy.io import loadmat
+
+    name = f"{key} in {path}"
+    kind, body = next(_elements(memoryview(part)[_HEADER_BYTES:], order))
+    if kind == _COMPRESSED:
+        unpacker = zlib.decompressobj()
+        _, length = struct.unpack(f"{order}II", unpacker.decompress(body, 8))
+        limits.require_held(name, length, len(body) * limits.DEFLATE_RATIO)
+        limits.require_memory(name, length, _WAY_OUT)
+        body = memoryview(unpacker.decompress(unpacker.unconsumed_tail, length + 1))
+    _require_sound(name, body, order)
+    del body
+    return loadmat(io.BytesIO(part))[key]
+
+
+def _require_sound(name: str, matrix: memoryview, order: str) -> None:
+    """Check that an array has the elements that its header claims, each of a fitting type.
+
+    SciPy trusts both. It allocates what is claimed, and a wrong type code kills the interpreter.
+    """
+    elements = list(_elements(matrix, order))
+    [flags] = struct.unpack_from(f"{order}I", matrix, 8)
+    kind, parts = flags & 0xFF, 2 if flags & _COMPLEX else 1
+    shape = [1, 1] if kind == _OPAQUE else np.frombuffer(elements[1][1], f"{order}i4").tolist()
+    count = math.prod(shape)
+    if kind != _SPARSE:
+        limits.require_held(name, count, len(matrix))
+    # After its flags, shape and name, each class has so many elements of values, then of arrays.
+    values, arrays = {
+        _CELL: (0, count),
+        _STRUCT: (2, 0),
+        _OLD_OBJECT: (3, 0),
+        _CHAR: (1, 0),
+        _SPARSE: (2 + parts, 0),
+        _FUNCTION: (0, 1),
+        _OPAQUE: (1, 1),
+    }.get(kind, (parts, 0))
+    if kind in (_STRUCT, _OLD_OBJECT):
+        (_, name_length), (_, field_names) = elements[1 + values : 3 + values]
+        arrays = count * (len(field_names) // struct.unpack(f"{order}i", name_length)[0])
+    head, tail = elements[: 3 + values], elements[3 + values :]
+    is_whole = len(elements) == 3 + values + arrays and len(head[0][1]) == 8 and len(shape) > 1
+    if not is_whole or any(code not in _VALUE_TYPES for code, _ in head):
+        raise ValueError("an array's parts do not fit its header")
+    for _, inner in tail:
+        # An array that was never set is a bare tag.
+        if inner:
+            _require_sound(name, inner, order)
+
+
+def _elements(data: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
+    """The type and the data of each element in a row of them."""
+    while data:
+        kind, length = struct.unpack_from(f"{order}II", data)
+        # Up to four bytes may lie in the tag itself, whose first word then holds their count too.
+        start, length = (4, kind >> 16) if kind >> 16 else (8, length)
+        if start + length > len(data):
+            raise ValueError("an array is cut short")
+        yield kind & 0xFFFF, data[start : start + length]
+        data = data[math.ceil((start + length) / 8) * 8 :]
+
+
+def _version_7_3(path: Path, file: Any) -> _Variables:
+    import h5py
+
+    items, unread = contents_of(file)
+    found = _Variables(unread={key.replace("/", "."): why for key, why in unread.items()})
+
+    def sparse(key: str, inner: str) -> Any:
+        from scipy.sparse import csc_matrix
+
+        parts = (checked(path, key, items[f"{inner}/{part}"])[()] for part in ("data", "ir", "jc"))
+        return _dense(key, csc_matrix(tuple(parts), found.numeric[key])).T
+
+    def texts(key: str, item: Any) -> list[str]:
+        values, kind = checked(path, key, item)[()], item.attrs.get("MATLAB_class", b"char")
+        if kind == b"cell":
+            return ["".join(texts(key, file[cell])) for cell in values.ravel()]
+        if kind != b"char":
+            return _texts(values)
+        return [row.astype("<u2").tobytes().decode("utf-16-le").rstrip() for row in values.T]
+
+    # A group comes before its members.
+    for inner, item in items.items():
+        key, kind = inner.replace("/", "."), item.attrs.get("MATLAB_class")
+        parent = key.rpartition(".")[0]
+        if parent in found.numeric or parent in found.unread or "MATLAB_empty" in item.attrs:
+            continue
+        if "MATLAB_object_decode" in item.attrs:
+            found.unread[key] = _OBJECT
+        elif "MATLAB_sparse" in item.attrs:
+            found.numeric[key] = int(item.attrs["MATLAB_sparse"]), len(items[f"{inner}/jc"]) - 1
+            found.readers[key] = partial(sparse, key, inner)
+        elif not isinstance(item, h5py.Dataset):
+            continue
+        elif kind in (b"cell", b"char"):
+            found.text[key] = item.shape[::-1] if kind == b"cell" else item.shape[-1:]
+            found.readers[key] = partial(texts, key, item)
+        elif item.dtype.kind in "buif":
+            found.numeric[key] = item.shape[::-1]
+            found.readers[key] = partial(checked, path, key, item)
+        elif parent and h5py.check_ref_dtype(item.dtype):
+            # Such a field has a reference for each struct, and no class of its own.
+            found.unread[parent] = _STRUCT_ARRAY
+    return found

@@ -1,7 +1,10 @@
 """Parquet: a column of image files as on Hugging Face, one of pixel lists, or one a pixel."""
 
 import io
-from collections.abc import Collection, Sequence
+import json
+import re
+from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,18 +12,24 @@ from typing import Any
 
 import numpy as np
 
+from eigenfaces.data.formats import variables
 from eigenfaces.data.formats.containers import Listing, Member
-from eigenfaces.data.formats.damage import damage_reported
-from eigenfaces.data.formats.layout import Stack, stack_of
-from eigenfaces.data.formats.parquetimages import FEWEST_PIXELS, first_cell, image_column
-from eigenfaces.data.formats.parquetlabels import label_ranks, row_labels
+from eigenfaces.data.formats.decode import image_kind
+from eigenfaces.data.formats.layout import Stack, shape_of_row, stack_of
 from eigenfaces.data.formats.request import Request
-from eigenfaces.data.formats.variables import wants_labels
-from eigenfaces.errors import EigenfacesError, some_of, warn
+from eigenfaces.data.formats.variables import DOUBTFUL_RANK, NO_RANK, is_image_name, label_rank
+from eigenfaces.errors import EigenfacesError, require_choice, some_of, warn
 from eigenfaces.imaging.levels import compact
 from eigenfaces.support import limits
 from eigenfaces.support.arrays import Array, flattened
 from eigenfaces.text.headings import name_columns
+from eigenfaces.text.labels import label_text, label_vector
+
+_PIXELS_NAME = re.compile(r"(pixel|image|img)s?_?(values|data|array|bytes)?", re.I)
+# Fewer columns of numbers are far more often a box or a few points than an image.
+_FEWEST_PIXELS = 16
+# How Hugging Face marks a row without a label, as it does all those of many test sets.
+_NO_LABEL = -1
 
 
 def is_parquet(request: Request) -> bool:
@@ -29,28 +38,36 @@ def is_parquet(request: Request) -> bool:
 
 def read_parquet(request: Request) -> Stack | Listing:
     path = request.path
-    with damage_reported(path, "Parquet"):
+    with request.damage_reported("Parquet"):
         table = _read_table(path)
-        images = image_column(request, table)
-        ranks = label_ranks(table, images)
-        rows: Sequence[int] = range(len(table))
-        labels = None
-        if ranks and wants_labels(request):
-            rows, labels = _labelled_rows(path, row_labels(request, table, ranks))
-        if len(rows) < len(table):
-            table = table.take(rows)
-        names = [f"{path.name}#{row}" for row in rows]
+        # A column's first value shows what it holds.
+        cells = {
+            name: next((cell.as_py() for cell in table[name] if cell.is_valid), None)
+            for name in table.column_names
+        }
+        images, classes = _image_column(request, cells), _class_names(table)
+        declared = [name for name in cells if name in classes or name.lower() in ("name", "names")]
+        label_columns = _label_columns(table, cells, images, declared)
+        known = {}
+        if label_columns and variables.wants_labels(request):
+            chosen, *others = label_columns
+            if others or (label_rank(chosen) >= DOUBTFUL_RANK and chosen not in declared):
+                variables.warn_of_label_choice(request, chosen, others)
+            known = _labels(f"{chosen} in {path}", table[chosen].to_pylist(), classes.get(chosen))
+        if 0 < len(known) < len(table):
+            table = table.take(list(known))
+        names = [f"{path.name}#{row}" for row in known or range(len(table))]
+        labels = list(known.values())
 
         if images is None:
-            values = _pixel_columns(request, table, besides=ranks)
-        elif isinstance(first_cell(table[images]), list):
-            values = _pixel_lists(table[images], f"{images} in {path}")
+            values = _pixel_columns(request, table, cells, label_columns)
+        elif isinstance(cells[images], list):
+            values = _pixel_lists(f"{images} in {path}", table[images])
         else:
-            members = _files(table[images], names, f"{images} in {path}")
+            members = list(map(_member, names, table[images].to_pylist()))
             return Listing(members, path.stem, labels or [path.stem] * len(members))
-        vector = None if labels is None else np.array(labels)
-        stack = stack_of(compact(flattened(values)), values.shape, request.size, path, vector)
-        return replace(stack, names=names)
+        stack = stack_of(compact(flattened(values)), values.shape, request.size, path, None)
+        return replace(stack, labels=labels or None, names=names)
 
 
 def _read_table(path: Path) -> Any:
@@ -62,79 +79,133 @@ def _read_table(path: Path) -> Any:
         ) from error
     with parquet.ParquetFile(path) as file:
         groups = map(file.metadata.row_group, range(file.num_row_groups))
+        chunks = (group.column(at) for group in groups for at in range(group.num_columns))
         # Runs of equal values take almost no room in the file, and eight bytes each once read.
-        size = sum(
-            group.column(at).total_uncompressed_size + 8 * group.column(at).num_values
-            for group in groups
-            for at in range(group.num_columns)
-        )
+        size = sum(chunk.total_uncompressed_size + 8 * chunk.num_values for chunk in chunks)
         limits.require_memory(path, size, "Split it into smaller files.")
         return file.read()
 
 
-def _labelled_rows(path: Path, labels: list[str | None]) -> tuple[Sequence[int], list[str] | None]:
-    """The rows to read, and their labels. If no row has a label, all are read without."""
-    known = {row: label for row, label in enumerate(labels) if label is not None}
-    if labels and not known:
-        warn(f"{path} is read without labels, since all of them are -1 or null.")
-        return range(len(labels)), None
-    if unknown := [str(row) for row in range(len(labels)) if row not in known]:
-        warn(
-            f"rows of {path} whose label is -1 or null are left out: {some_of(unknown)} "
-            "(counted from 0). To keep them, give all the labels with `labels=`."
+def _image_column(request: Request, cells: dict[str, Any]) -> str | None:
+    """Of the columns of files or lists, that named as images, or else the only one of images."""
+    whole = [name for name, cell in cells.items() if isinstance(cell, bytes | dict | list)]
+    if request.options.variable is not None:
+        require_choice("`variable=`", request.options.variable, whole)
+        return request.options.variable
+    found = [name for name in whole if is_image_name(name) or _PIXELS_NAME.fullmatch(name)]
+    found = found or [name for name in whole if image_kind(_content(cells[name]))]
+    if len(found) > 1:
+        raise EigenfacesError(
+            f"{request.path} has several columns of images. Choose with `variable=`: "
+            f"{some_of(found, 12)}."
         )
-    return list(known), list(known.values())
+    return found[0] if found else None
 
 
-def _files(column: Any, names: Sequence[str], place: str) -> list[Member]:
-    members = []
-    for name, cell in zip(names, column.to_pylist(), strict=True):
-        content = cell["bytes"] if isinstance(cell, dict) else cell
-        if content is None and cell and cell.get("path"):
-            raise EigenfacesError(
-                f"{place} holds only the path of {cell['path']}, and not the image. Give the "
-                "folder of those files, or write the table with their bytes."
-            )
-        members.append(Member(name, partial(io.BytesIO, content or b"")))
-    return members
+def _content(cell: Any) -> bytes:
+    """Hugging Face stores a file as a struct of its `bytes` and its `path`."""
+    content = cell.get("bytes") if isinstance(cell, dict) else cell
+    return content if isinstance(content, bytes) else b""
 
 
-def _pixel_lists(column: Any, place: str) -> Array:
-    from pyarrow import FixedShapeTensorType
+def _member(name: str, cell: Any) -> Member:
+    if isinstance(cell, dict) and cell.get("path") and cell.get("bytes") is None:
+        raise EigenfacesError(
+            f"{name} holds only the path of {cell['path']}, and not the image. Give the folder of "
+            "those files, or write the table with their bytes."
+        )
+    return Member(name, partial(io.BytesIO, _content(cell)))
 
-    if isinstance(column.type, FixedShapeTensorType) and not column.null_count:
-        # Its cells are flat lists, and only its type has their shape.
+
+def _pixel_lists(place: str, column: Any) -> Array:
+    if hasattr(column.type, "shape") and not column.null_count:
+        # A tensor's cells are flat lists, and only its type has their shape.
         return np.array(column.combine_chunks().to_numpy_ndarray())
-    problem = (
+    with suppress(ValueError):
+        if (values := np.array(column.to_pylist())).dtype.kind in "buif":
+            return values
+    raise EigenfacesError(
         f"{place} must hold one image in each row, as a file or as a list of numbers that is "
         "equally long in all rows. Choose another column with `variable=`."
     )
-    try:
-        values = np.array(column.to_pylist())
-    except ValueError as error:
-        raise EigenfacesError(problem) from error
-    if values.dtype.kind not in "buif":
-        raise EigenfacesError(problem)
-    return values
 
 
-def _pixel_columns(request: Request, table: Any, besides: Collection[str]) -> Array:
+def _pixel_columns(request: Request, table: Any, cells: dict[str, Any], labels: list[str]) -> Array:
     """(n, d) from the columns of numbers, less those that name or label the rows."""
-    from pyarrow import types
-
-    names = table.column_names
-    aside = {*besides, *(names[at] for at in name_columns(names)), "__index_level_0__"}
-    # pandas lists a plain range here too, as a mapping, and writes no column for it.
+    names = list(cells)
     index = (table.schema.pandas_metadata or {}).get("index_columns", ())
-    aside |= {name for name in index if isinstance(name, str)}
-    pixels = [
-        column.to_numpy()
-        for name, column in zip(names, table.columns, strict=True)
-        if name not in aside and (types.is_integer(column.type) or types.is_floating(column.type))
-    ]
-    if len(pixels) < (FEWEST_PIXELS if request.size is None else 1):
+    aside = [*labels, *index, "__index_level_0__", *(names[at] for at in name_columns(names))]
+    pixels = [name for name in names if type(cells[name]) in (int, float) and name not in aside]
+    longest = max((len(cell) for cell in cells.values() if isinstance(cell, list)), default=0)
+    is_in_doubt = request.size is None and len(pixels) < max(longest, _FEWEST_PIXELS)
+    if is_in_doubt or not shape_of_row(len(pixels), request.size):
         raise EigenfacesError(
-            f"{request.path} has no images among its columns: {some_of(names, 12)}. Name a column "
-            "of files or of pixel lists with `variable=`, or give `shape=` if each is a pixel."
+            f"cannot tell the images among the columns of {request.path}: {some_of(names, 12)}. "
+            "Name a column of files or of pixel lists with `variable=`, or give a `shape=` of "
+            f"{len(pixels):,} values if each column of numbers is a pixel."
         )
-    return np.column_stack(pixels)
+    return np.column_stack([table[name].to_numpy() for name in pixels])
+
+
+def _class_names(table: Any) -> dict[str, list[str]]:
+    """For each column that Hugging Face declares a `ClassLabel`, the names of classes 0, 1..."""
+    metadata = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
+    declared = {}
+    for column, feature in (metadata.get("info", {}).get("features") or {}).items():
+        # A column of lists wraps the feature of its items, in either of two ways.
+        item = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+        if isinstance(item, dict) and item.get("_type") == "ClassLabel":
+            names = list(map(label_text, item.get("names") or ()))
+            # Classes that share a name, as ImageNet's bird and machine `crane` do, get numbers.
+            uses = Counter(names)
+            declared[column] = [f"{n} ({at})" if uses[n] > 1 else n for at, n in enumerate(names)]
+    return declared
+
+
+def _label_columns(
+    table: Any, cells: dict[str, Any], images: str | None, declared: list[str]
+) -> list[str]:
+    """Those that are named or `declared` as labels, the surest first."""
+    # A struct, such as a mask's file, is no label. Nor is the `y` of a point.
+    names = [name for name, cell in cells.items() if name != images and not isinstance(cell, dict)]
+    names = [name for name in names if name != "y" or not np.isscalar(cells.get("x"))]
+    found = [name for name in names if label_rank(name) < DOUBTFUL_RANK or name in declared] or [
+        name
+        for name in names
+        # Measurements form no classes, and neither do numbers that each row has to itself.
+        if label_rank(name) < NO_RANK and isinstance(cells[name], int | str)
+        if len(table[name].unique()) < len(table)
+    ]
+    return sorted(found, key=lambda name: (isinstance(cells[name], list), label_rank(name)))
+
+
+def _labels(place: str, values: list[Any], classes: list[str] | None) -> dict[int, str]:
+    """The label of each row that has one. Lists have to hold one label each, or be one-hot."""
+    if any(isinstance(value, list) for value in values):
+        lengths = {len(value or ()) for value in values}
+        if lengths <= {0, 1}:
+            values = [value[0] if value else None for value in values]
+        elif len(lengths) == 1:
+            values = label_vector(np.array(values), place).tolist()
+        else:
+            raise EigenfacesError(f"{place} has several labels for some images. Give `labels=`.")
+    # NaN alone is unequal to itself.
+    known = {row: value for row, value in enumerate(values) if value is not None and value == value}
+    numbers = {value for value in known.values() if isinstance(value, int | float)}
+    # Two classes are often written as -1 and 1.
+    if classes or not (numbers == {-1, 1} or min(numbers, default=0) < _NO_LABEL):
+        known = {row: value for row, value in known.items() if value != _NO_LABEL}
+    name_of = dict(enumerate(classes or ()))
+    if classes and (unnamed := numbers - {_NO_LABEL, *name_of}):
+        raise EigenfacesError(
+            f"{place} holds class {min(unnamed)}, but the file names only classes 0 to "
+            f"{len(classes) - 1}. Write it again, or give `labels=`."
+        )
+    if values and not known:
+        warn(f"{place} is -1 or null throughout, so the images are read without labels.")
+    elif left_out := [str(row) for row in range(len(values)) if row not in known]:
+        warn(
+            f"rows whose {place} is -1 or null are left out: {some_of(left_out)} (counted from 0). "
+            "To keep them, give all the labels with `labels=`."
+        )
+    return {row: label_text(name_of.get(value, value)) for row, value in known.items()}

@@ -6,25 +6,21 @@ import re
 import struct
 import tokenize
 import zipfile
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.lib import format as npy
 
-from eigenfaces.data.formats.layout import (
-    Shape,
-    Stack,
-    split_shape,
-    stack_of,
-)
+from eigenfaces.data.formats.layout import Shape, Stack, split_shape, stack_of
 from eigenfaces.data.formats.request import Request
 from eigenfaces.data.formats.spool import BLOCK_BYTES
 from eigenfaces.data.formats.variables import image_variable, label_variable, wants_labels
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.support import limits
-from eigenfaces.support.arrays import Array, DiskMatrix, spans
+from eigenfaces.support.arrays import Array, DiskMatrix
 from eigenfaces.support.compression import most_unpacked, open_unpacked
 from eigenfaces.text.labels import label_vector
 
@@ -33,11 +29,12 @@ IDX_START = re.compile(rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x04]")
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
+    """In the order in which NumPy gives it."""
+
     shape: Shape
+    column_order: bool
     dtype: np.dtype[Any]
-    column_order: bool = False
 
     @property
     def nbytes(self) -> int:
@@ -50,29 +47,18 @@ def read_header(file: IO[bytes], name: object, held: int) -> Header:
     try:
         if IDX_START.match(start):
             shape = struct.unpack(f">{start[3]}I", file.read(4 * start[3]))
-            header = Header(shape, np.dtype(_IDX_TYPES[start[2]]))
+            header = Header(shape, False, np.dtype(_IDX_TYPES[start[2]]))
         else:
             major, _ = npy.read_magic(io.BytesIO(start + file.read(4)))
             read = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
-            shape, column_order, dtype = read(file)
-            header = Header(shape, dtype, column_order)
+            header = Header(*read(file))
+        if min(header.shape, default=0) < 0 or not header.dtype.itemsize:
+            raise ValueError("no array has such a shape or type")
     except (ValueError, TypeError, SyntaxError, struct.error, tokenize.TokenError) as error:
         raise EigenfacesError(f"{name} has a damaged header.") from error
-    if min(header.shape, default=0) < 0 or not header.dtype.itemsize:
-        raise EigenfacesError(f"{name} has a damaged header.")
     if not header.dtype.hasobject:
         limits.require_held(name, header.nbytes, held - file.tell())
     return header
-
-
-def _read_exactly(file: IO[bytes], name: object, count: int) -> bytearray:
-    data = bytearray()
-    # By blocks, so that a false header costs no more memory than the file really holds.
-    while len(data) < count and (block := file.read(min(BLOCK_BYTES, count - len(data)))):
-        data += block
-    if len(data) < count:
-        raise EigenfacesError(f"{name} is cut short: it holds less than its header claims.")
-    return data
 
 
 def _refuse_pickle(header: Header, name: object) -> None:
@@ -87,7 +73,13 @@ def read_values(file: IO[bytes], name: object, header: Header) -> Array:
     """The whole array that follows a header."""
     _refuse_pickle(header, name)
     limits.require_memory(name, header.nbytes, "Save it in C order, so that it can be streamed.")
-    values = np.frombuffer(_read_exactly(file, name, header.nbytes), header.dtype)
+    data, size = bytearray(), header.nbytes
+    # By blocks, so that a false header costs no more memory than the file really holds.
+    while block := file.read(min(BLOCK_BYTES, size - len(data))):
+        data += block
+    if len(data) < size:
+        raise EigenfacesError(f"{name} is cut short: it holds less than its header claims.")
+    values = np.frombuffer(data, header.dtype)
     return values.reshape(header.shape, order="F" if header.column_order else "C")
 
 
@@ -106,13 +98,14 @@ def _read_stack(
     elif isinstance(file, io.BufferedReader):
         rows = DiskMatrix.whole(Path(file.name).absolute(), file.tell(), header.dtype, count, width)
     else:
-        spool, row_bytes = request.new_spool(width), width * header.dtype.itemsize
-        for span in spans(count, BLOCK_BYTES // row_bytes):
-            data = _read_exactly(file, name, (span.stop - span.start) * row_bytes)
-            spool.append(np.frombuffer(data, header.dtype).reshape(-1, width))
+
+        def read(span: slice) -> Array:
+            block = header._replace(shape=(span.stop - span.start, width))
+            return read_values(file, name, block)
+
+        rows = request.spooled(count, width, read, header.dtype.itemsize)
         # Reaching the end makes the unpacker test its checksum.
         file.read(1)
-        rows = spool.rows()
     return stack_of(rows, header.shape, request.size, name, labels)
 
 
@@ -133,7 +126,8 @@ def read_array_file(request: Request) -> Stack:
             raise EigenfacesError(
                 f"{path} holds one row of values, like a label file. Give the image file."
             )
-        labels = None if request.options.labels else _labels_beside(path)
+        beside = next(filter(Path.is_file, label_files_beside(path)), None)
+        labels = read_labels(beside) if beside and not request.options.labels else None
         return _read_stack(file, path, header, request, labels)
 
 
@@ -143,11 +137,6 @@ def read_labels(path: Path) -> Array:
         values = read_values(file, path, read_header(file, path, most_unpacked(path)))
         file.read(1)
     return label_vector(values, path)
-
-
-def _labels_beside(path: Path) -> Array | None:
-    found = [file for file in label_files_beside(path) if file.is_file()]
-    return read_labels(found[0]) if found else None
 
 
 def member_header(archive: zipfile.ZipFile, file: IO[bytes], member: str, name: object) -> Header:
@@ -166,28 +155,30 @@ def is_npz(request: Request) -> bool:
 
 
 def read_npz(request: Request) -> Stack:
-    path, variable, size = request.path, request.options.variable, request.size
+    path = request.path
     with zipfile.ZipFile(path) as archive:
-        headers = {}
-        for member in archive.namelist():
-            with archive.open(member) as file:
-                key = member.removesuffix(".npy")
-                headers[key] = member_header(archive, file, member, f"{key} in {path}")
-        numeric = {key: h.shape for key, h in headers.items() if h.dtype.kind in "buifO"}
-        chosen = image_variable(path, numeric, variable)
-        limits.require_archive(path, len(headers), headers[chosen].nbytes)
-        shapes = {key: header.shape for key, header in headers.items()}
-        count = split_shape(f"{chosen} in {path}", shapes[chosen], size)[0]
-        labels = None
-        key = label_variable(request, shapes, chosen, [count]) or ""
-        if key and wants_labels(request):
+
+        @contextmanager
+        def member(key: str) -> Iterator[tuple[IO[bytes], str, Header]]:
             with archive.open(f"{key}.npy") as file:
-                header = member_header(archive, file, f"{key}.npy", path)
                 name = f"{key} in {path}"
-                labels = label_vector(read_values(file, name, header), name)
-        with archive.open(f"{chosen}.npy") as file:
-            header = member_header(archive, file, f"{chosen}.npy", path)
-            return _read_stack(file, f"{chosen} in {path}", header, request, labels)
+                yield file, name, member_header(archive, file, f"{key}.npy", name)
+
+        shapes, numeric = {}, {}
+        for key in (name.removesuffix(".npy") for name in archive.namelist()):
+            with member(key) as (_, _, header):
+                shapes[key] = header.shape
+                if header.dtype.kind in "buifO":
+                    numeric[key] = header.shape
+        chosen, labels = image_variable(request, numeric, {}), None
+        with member(chosen) as (file, name, header):
+            limits.require_archive(path, len(shapes), header.nbytes)
+            count, _, _ = split_shape(name, header.shape, request.size)
+            label_key = label_variable(request, shapes, chosen, [count], {})
+            if label_key and wants_labels(request):
+                with member(label_key) as opened:
+                    labels = label_vector(read_values(*opened), f"{label_key} in {path}")
+            return _read_stack(file, name, header, request, labels)
 
 
 def label_files_beside(images: Path) -> list[Path]:

@@ -1,14 +1,17 @@
 """What a format's reader is given."""
 
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from eigenfaces.data.formats.spool import Spool
+from eigenfaces.data.formats.spool import BLOCK_BYTES, Spool
 from eigenfaces.data.options import LoadOptions
+from eigenfaces.errors import EigenfacesError, EigenfacesWarning
 from eigenfaces.imaging.geometry import Size, parse_size
 from eigenfaces.support import limits
+from eigenfaces.support.arrays import Array, DiskMatrix, spans
 from eigenfaces.support.compression import open_unpacked
 
 _START_BYTES = 1 << 16
@@ -43,7 +46,28 @@ class Request:
     def new_spool(self, width: int) -> Spool:
         return Spool(width, self.memory_bytes, self.stack)
 
+    def spooled(
+        self, count: int, width: int, read: Callable[[slice], Array], itemsize: int = 1
+    ) -> Array | DiskMatrix:
+        """(`count`, `width`) values, of which `read` gives a few megabytes at a time, in order."""
+        spool = self.new_spool(width)
+        for span in spans(count, BLOCK_BYTES // (itemsize * width)):
+            spool.append(read(span).reshape(-1, width))
+        return spool.rows()
+
     def require_room(self, name: object, size: int) -> None:
         """For a reader that knows beforehand how many bytes its images take."""
         if self.is_loaded_whole:
             limits.require_memory(name, size, limits.SMALLER_OR_STREAMED)
+
+    @contextmanager
+    def damage_reported(self, kind: str) -> Iterator[None]:
+        """SciPy, h5py and Arrow raise a dozen kinds of error on damaged files."""
+        try:
+            yield
+        except (EigenfacesError, EigenfacesWarning, MemoryError):
+            # A warning is raised where the caller has turned warnings into errors.
+            raise
+        except Exception as error:
+            message = f"{self.path} is a damaged or cut {kind} file ({error})."
+            raise EigenfacesError(message) from error
