@@ -162,21 +162,31 @@ def _version_5(path: Path) -> _Variables:
             found.numeric[key], found.readers[key] = shape, lambda: _dense(key, load()).T
 
     with path.open("rb") as file:
-        header = file.read(_HEADER_BYTES)
+        header, parts = file.read(_HEADER_BYTES), []
         order = "<" if header.endswith(b"IM") else ">"
-        # SciPy cannot list a file that has an object, such as a `string`, so each variable goes
-        # to it as a file of its own.
+        # Each variable becomes a file of its own, so that it is checked only if it is needed.
         while tag := file.read(8):
             _, length = struct.unpack(f"{order}II", tag)
             limits.require_held(path, length, size - file.tell())
-            part = header + tag + file.read(length)
-            try:
-                [(key, shape, kind)] = whosmat(io.BytesIO(part))
-            except TypeError:
-                key, shape, kind = "a variable", (), "object"
-            if not key.startswith("__"):
-                add(key, shape, kind, partial(_load, path, key, part, order))
+            parts.append(header + tag + file.read(length))
+        try:
+            listing = whosmat(file)
+        except TypeError:
+            listing = map(_listed_alone, parts)
+    for (key, shape, kind), part in zip(listing, parts, strict=True):
+        if not key.startswith("__"):
+            add(key, shape, kind, partial(_load, path, key, part, order))
     return found
+
+
+def _listed_alone(part: bytes) -> Any:
+    """SciPy cannot list an object, such as a `string`, nor a file that has one."""
+    from scipy.io import whosmat
+
+    try:
+        return whosmat(io.BytesIO(part))[0]
+    except TypeError:
+        return "a variable", (), "object"
 
 
 def _kind(value: Any) -> str:
