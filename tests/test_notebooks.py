@@ -10,6 +10,8 @@ import pytest
 import eigenfaces
 from eigenfaces import estimators, gallery
 
+MODULES = {"estimators", "gallery"}
+
 
 def test_values_have_short_reprs_and_show_themselves_safely(make_people):
     images = replace(make_people(), labels=("<b>",) * 8 + ("x",) * 8)
@@ -36,7 +38,7 @@ def test_values_have_short_reprs_and_show_themselves_safely(make_people):
 
 
 def public_things():
-    things = [getattr(eigenfaces, name) for name in eigenfaces.__all__]
+    things = [getattr(eigenfaces, name) for name in {*eigenfaces.__all__} - MODULES]
     things += [getattr(gallery, name) for name in gallery.__all__]
     return [*things, estimators.PCA, estimators.EigenfaceClassifier]
 

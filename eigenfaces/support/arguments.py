@@ -43,7 +43,10 @@ def checked(function: Function) -> Function:
             if not _fits(value, annotation):
                 *others, last = dict.fromkeys(map(_in_words, _alternatives(annotation)))
                 wanted = f"{', '.join(others)} or {last}" if others else last
-                raise EigenfacesError(f"`{name}=` must be {wanted}; got {_shown(value)}.")
+                # scikit-learn's habit is fit(X, y).
+                is_y = list(given)[:2] == ["source", name] and _fits(value, Iterable)
+                hint = " Labels go with their images, as in train((images, labels))." * is_y
+                raise EigenfacesError(f"`{name}=` must be {wanted}; got {_shown(value)}.{hint}")
         return function(*arguments, **keywords)
 
     return cast(Function, call)

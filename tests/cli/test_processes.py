@@ -28,7 +28,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def draw(path): pass
 writing.save_figure = lambda figure, path: draw(path) or path
-for module in (writing.charts, writing.eigenimages, writing.sheets):
+for module in [one for name, one in sys.modules.items() if name.startswith("eigenfaces.gallery.")]:
     vars(module).update({name: lambda *_, **__: None for name in dir(module) if "plot_" in name})
 
 def write_for_ever(path):
