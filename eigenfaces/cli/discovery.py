@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 import eigenfaces
+from eigenfaces import gallery
 from eigenfaces.cli.options import Components, Folder, Format, Json, Source, learning
 from eigenfaces.cli.terminal import columns, progress, show
 from eigenfaces.data.options import LoadOptions
@@ -41,14 +42,14 @@ def outliers(
     )
     written = []
     if out is not None:
-        from eigenfaces.gallery import plot_outliers, save_figure
 
         def write(folder: Path) -> list[Path]:
-            figure = save_figure(plot_outliers(found), folder / f"outliers.{format}")
-            return [figure, found.write_table(folder / "outliers.csv")]
+            figure = gallery.plot_outliers(found)
+            sheet = gallery.save_figure(figure, folder / f"outliers.{format}")
+            return [sheet, found.write_table(folder / "outliers.csv")]
 
         written = out.write(write)
-    odd = sorted((own for own in found.records() if own["outlier"]), key=lambda own: -own["score"])
+    odd = sorted((row for row in found.records() if row["outlier"]), key=lambda row: -row["score"])
     rate = f"{100 * false_alarm:g}%"
     promise = f"as at most about {rate} of ordinary ones would."
     if found.is_rough:
@@ -58,7 +59,7 @@ def outliers(
         + promise
     ]
     if odd:
-        rows = [[own["name"], own["reason"], f"{own['score']:.2f}"] for own in odd[:_SHOWN_ROWS]]
+        rows = [[row["name"], row["reason"], f"{row['score']:.2f}"] for row in odd[:_SHOWN_ROWS]]
         lines += [*columns(["image", "why", "score"], rows, 2), *_and_more(len(odd))]
         lines.append("These are rare among the images, which does not make them wrong.")
     show(as_json, found.summary(), lines, written)
@@ -90,7 +91,7 @@ def group(
 
     found, written = eigenfaces.find_groups(source, groups, options=options, progress=progress), []
     if out is not None:
-        from eigenfaces.gallery.groups import fill_group_folders
+        from eigenfaces.gallery.image_folders import fill_group_folders
 
         written = out.write(lambda folder: fill_group_folders(found, folder, source, options))
     folders, lines = folders_of(found), [f"{tally(found)}."]
@@ -121,11 +122,9 @@ def separate(
     """
     parts, written = eigenfaces.separate(source, sparsity, options=options, progress=progress), []
     if out is not None:
-        from eigenfaces.gallery import write_separation
-
-        written = out.write(lambda folder: write_separation(parts, folder, format))
+        written = out.write(lambda folder: gallery.write_separation(parts, folder, format))
     summary = parts.summary()
-    share = sum(own["sparse_share"] for own in summary["results"]) / len(parts.images)
+    share = sum(row["sparse_share"] for row in summary["results"]) / len(parts.images)
     line = (
         f"{counted(len(parts.images), 'image')}: a part of rank {parts.rank}, and a sparse one in "
         f"{share:.1%} of the pixels."

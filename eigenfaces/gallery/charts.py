@@ -1,4 +1,4 @@
-"""Charts of a subspace: its spectrum, its scores, and the quality that it gives."""
+"""Charts of a subspace: its spectrum, and scatters of its scores."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 
 from eigenfaces.data.imageset import ImageSet, Loadable
 from eigenfaces.data.labels.classes import classes_of, members_of
-from eigenfaces.gallery.eigenimages import component_name
+from eigenfaces.gallery.figures.eigenimages import component_name
 from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import (
     COLOURS,
@@ -28,8 +28,6 @@ from eigenfaces.gallery.style import (
 )
 from eigenfaces.model.model import Model, codec_of
 from eigenfaces.pca.subspace import Subspace
-from eigenfaces.reconstruction.metrics import MOST_PSNR
-from eigenfaces.reconstruction.quality import CASES, Quality
 from eigenfaces.support.arrays import Matrix
 from eigenfaces.tables.analysis import TableAnalysis
 from eigenfaces.tables.model import TableModel
@@ -44,7 +42,12 @@ HALO = [withStroke(linewidth=2.5, foreground="white")]
 def plot_scree(space: Subspace | Model | TableModel | TableAnalysis) -> Figure:
     """Each component's share of the variance, and the running total.
 
-    A table's analysis also gets its noise line and its 95% intervals.
+    Args:
+        space: a `Subspace`, a model, or a table's analysis, which also gets its noise line and its
+            95% intervals.
+
+    Returns:
+        The figure.
     """
     analysis = space if isinstance(space, TableAnalysis) else None
     if not isinstance(space, Subspace):
@@ -132,24 +135,21 @@ def scatter_by_class(
     size = float(np.clip(24000 / len(points), 7, 36))
     members = [points[rows] for rows in members_of(places)]
     handles = [
-        axes.scatter(own[:, 0], own[:, 1], s=size, linewidths=0, alpha=0.8, **look(index))
-        for index, own in enumerate(members)
+        axes.scatter(dots[:, 0], dots[:, 1], s=size, linewidths=0, alpha=0.8, **look(index))
+        for index, dots in enumerate(members)
     ]
     if labels and len(classes) <= MOST_IN_LEGEND:
         add_legend(figure, handles, classes, beside=True)
         for handle in figure.legends[-1].legend_handles:
             handle.set(sizes=[30], alpha=1)  # type: ignore[union-attr]
     elif labels:
-        centres = np.array([own.mean(axis=0) for own in members])
-        name_points(axes, centres, classes)
-        axes.set_title(
-            f"{len(classes):,} classes, named at their centres where there is room",
-            fontsize=9,
-            color=FAINT,
-        )
+        centres = np.array([dots.mean(axis=0) for dots in members])
+        _name_points(axes, centres, classes)
+        note = f"{len(classes):,} classes, named at their centres where there is room"
+        axes.set_title(note, fontsize=9, color=FAINT)
 
 
-def apart(points: Matrix, across: float, down: float) -> list[int]:
+def _apart(points: Matrix, across: float, down: float) -> list[int]:
     """Points, outermost first, that each have a box to themselves, in shares of the whole."""
     shares = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-300)
     kept: list[int] = []
@@ -160,9 +160,9 @@ def apart(points: Matrix, across: float, down: float) -> list[int]:
     return kept
 
 
-def name_points(axes: Axes, points: Matrix, names: Sequence[str]) -> None:
+def _name_points(axes: Axes, points: Matrix, names: Sequence[str]) -> None:
     longest = min(20, max(map(len, names)))
-    for index in apart(points, 0.02 + 0.012 * longest, 0.04):
+    for index in _apart(points, 0.02 + 0.012 * longest, 0.04):
         axes.annotate(
             literal(names[index], 20),
             tuple(points[index]),
@@ -175,74 +175,54 @@ def name_points(axes: Axes, points: Matrix, names: Sequence[str]) -> None:
         )
 
 
-def _sampled(model: Model, source: Loadable, title: str) -> tuple[ImageSet, str]:
+def _on_first_two(
+    model: Model, source: Loadable, title: str
+) -> tuple[ImageSet, Figure, Axes, Matrix]:
     images = model.prepare(source)
     sample = images.select(images.spread(_MOST_FITTED_POINTS if model.warp else MOST_POINTS))
     note = f" ({len(sample):,} of {len(images):,})" if len(sample) < len(images) else ""
-    return sample, title + note
+    return sample, *plane(codec_of(model).space, model.project(sample), title + note)
 
 
 @drawing
 def plot_scatter(model: Model, images: Loadable) -> Figure:
-    """The images on the first two components, coloured by class."""
-    sample, title = _sampled(model, images, "The first two components")
-    figure, axes, points = plane(codec_of(model).space, model.project(sample), title)
+    """The images on the first two components, coloured by class.
+
+    Args:
+        model: from `fit`, `train` or `load_model`.
+        images: a path, a built-in name, an `ImageSet`, or an (n, h, w) array, alone or paired with
+            its n labels.
+
+    Returns:
+        The figure.
+    """
+    sample, figure, axes, points = _on_first_two(model, images, "The first two components")
     scatter_by_class(figure, axes, points, sample.labels)
     return figure
 
 
 @drawing
 def plot_thumbnails(model: Model, images: Loadable) -> Figure:
-    """The first two components, with as many of the images in place as fit."""
-    sample, title = _sampled(model, images, "Images on the first two components")
-    figure, axes, points = plane(codec_of(model).space, model.project(sample), title)
+    """The first two components, with as many of the images in place as fit.
+
+    Args:
+        model: from `fit`, `train` or `load_model`.
+        images: a path, a built-in name, an `ImageSet`, or an (n, h, w) array, alone or paired with
+            its n labels.
+
+    Returns:
+        The figure.
+    """
+    sample, figure, axes, points = _on_first_two(
+        model, images, "Images on the first two components"
+    )
     axes.scatter(points[:, 0], points[:, 1], s=6, color="#b5b5b5", linewidths=0)
     axes.margins(0.07)
     height, width = sample.pixels.shape[1:3]
     zoom = 28 / max(height, width)
-    chosen = apart(points, (width * zoom + 3) / 400, (height * zoom + 3) / 275)
+    chosen = _apart(points, (width * zoom + 3) / 400, (height * zoom + 3) / 275)
     for index, picture in zip(chosen, sample.select(chosen).to_8_bit(), strict=True):
-        thumbnail = OffsetImage(
-            np.dstack([picture] * 3) if picture.ndim == 2 else picture, zoom=zoom
-        )
+        in_colour = np.dstack([picture] * 3) if picture.ndim == 2 else picture
+        thumbnail = OffsetImage(in_colour, zoom=zoom)
         axes.add_artist(AnnotationBbox(thumbnail, tuple(points[index]), frameon=False, pad=0))
-    return figure
-
-
-@drawing
-def plot_quality(quality: Quality) -> Figure:
-    """PSNR, SSIM, MSE and explained variance against k, for each case, with one sd of spread."""
-    figure, handles = new_figure("Reconstruction quality (mean ± sd over images)", 9, 6.4), {}
-    titles = {
-        "psnr": "PSNR (dB)",
-        "ssim": "SSIM",
-        "mse": "MSE",
-        "explained_variance": "explained variance",
-    }
-    curves = {
-        case: (len(indices), quality.curve(indices)) for case, indices in quality.by_case().items()
-    }
-    for axes, (metric, title) in zip(figure.subplots(2, 2).flat, titles.items(), strict=True):
-        styled(axes, "components", title).xaxis.set_major_locator(whole_ticks())
-        for case, (count, curve) in curves.items():
-            # An exact reconstruction's PSNR is off any useful scale.
-            points = [point for point in curve if metric != "psnr" or point["psnr"] < MOST_PSNR]
-            counts, means, spread = (
-                np.array([point.get(key) or 0 for point in points])
-                for key in ("components", metric, f"{metric}_sd")
-            )
-            style = look(list(CASES).index(case))
-            (line,) = axes.plot(counts, means, markersize=4, **style)
-            handles[f"{CASES[case]} ({count:,})"] = line
-            add_band(axes, counts, means - spread, means + spread, style["color"])
-            if quality.plain is not None:
-                plain = quality.plain.curve(quality.by_case()[case])
-                plain = [point for point in plain if metric != "psnr" or point["psnr"] < MOST_PSNR]
-                lines = ([point[key] for point in plain] for key in ("components", metric))
-                (line,) = axes.plot(*lines, color=style["color"], linestyle=":")
-                handles[f"{CASES[case]}, plain PCA"] = line
-        for target in quality.targets:
-            if target.metric == metric:
-                axes.axhline(target.target, color=FAINT, linestyle="--", linewidth=0.8)
-    add_legend(figure, list(handles.values()), list(handles))
     return figure

@@ -1,10 +1,10 @@
-"""Images as files of their own."""
+"""Image files: writing pictures and animations, and reading a source's photos whole."""
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -13,44 +13,89 @@ from eigenfaces.data.clipreader import ClipReader
 from eigenfaces.data.formats.decode import quiet_pillow
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.options import LoadOptions, Transforms
-from eigenfaces.data.readers import ArrayReader, FileReader
+from eigenfaces.data.readers import ArrayReader
 from eigenfaces.data.source import open_listing
 from eigenfaces.errors import EigenfacesError
-from eigenfaces.gallery.nametags import annotated
 from eigenfaces.imaging.levels import EIGHT_BIT, to_8_bit
 from eigenfaces.output.names import UniqueNames
-from eigenfaces.recognition.identification import Identification
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.files import PathLike, file_stem, replacing
 
 _LEAST_ANIMATION_SIDE = 192
 _SECONDS_A_FRAME = 0.08
-_CAMERA_SUFFIXES = (".jpg", ".jpeg", ".heic", ".heif")
+_LOSSY_SUFFIXES = (".jpg", ".jpeg", ".heic", ".heif")
+_MILLISECONDS_A_WAY, _LEAST_MILLISECONDS, _PAUSE_MILLISECONDS = 1500, 20, 400
 
 
 class ImageWriter:
-    """Writes images under the images' own names, inside one folder, and never one over another."""
+    """Writes images under their names, inside one folder, and never one over another."""
 
+    @checked
     def __init__(self, folder: PathLike, reserved: Iterable[str] = ()) -> None:
-        """`reserved` are names that no image and no subfolder will get."""
+        """Nothing is written until the first image is.
+
+        Args:
+            folder: where the images go. It is made if need be.
+            reserved: names that no image and no subfolder will get. By default none.
+        """
         self.folder = Path(folder)
         self._names = UniqueNames(reserved)
 
+    @checked
     def write(self, name: str, picture: Array | Image.Image, as_jpeg: bool = False) -> Path:
-        """Write an (h, w) or (h, w, 3) uint8 picture, and return its path."""
+        """Write one picture.
+
+        Args:
+            name: the image's name, in which `/` makes subfolders. It is made safe, and unlike those
+                before it.
+            picture: an (h, w) or (h, w, 3) uint8 array, or a Pillow image.
+            as_jpeg: write a JPEG, in place of the default PNG.
+
+        Returns:
+            Its path.
+        """
         path = self.claim(name, ".jpg" if as_jpeg else ".png")
-        image = picture if isinstance(picture, Image.Image) else Image.fromarray(picture)
+        image = picture if isinstance(picture, Image.Image) else _as_image(picture)
         with replacing(path, sync=False) as file:
             image.save(file, "JPEG" if as_jpeg else "PNG", quality=92, compress_level=3)
         return path
 
+    @checked
     def claim(self, name: str, suffix: str) -> Path:
-        """The path for an image's name, which no later image will get."""
+        """Set a path aside, for a file that the caller writes.
+
+        Args:
+            name: the image's name, in which `/` makes subfolders. It is made safe, and unlike those
+                before it.
+            suffix: of the file, with its dot.
+
+        Returns:
+            The path, which no later image will get.
+        """
         return self.folder / f"{self._names.claim(name)}{suffix}"
 
+    @checked
     def write_all(self, images: ImageSet) -> list[Path]:
-        """Write each image as PNG, and return the paths."""
+        """Write each image as PNG, under its name.
+
+        Args:
+            images: the set to write.
+
+        Returns:
+            Their paths.
+        """
         return list(map(self.write, _names_that_keep_classes_apart(images), images.to_8_bit()))
+
+
+def _as_image(picture: Array) -> Image.Image:
+    pixels = np.asarray(picture)
+    if pixels.dtype != np.uint8 or pixels.shape[2:] not in ((), (3,), (4,)) or pixels.ndim < 2:
+        raise EigenfacesError(
+            f"a picture is an (h, w) or (h, w, 3) array of uint8; got {pixels.dtype} of shape "
+            f"{pixels.shape}. An ImageSet's `to_8_bit` gives such pictures."
+        )
+    return Image.fromarray(pixels)
 
 
 def _names_that_keep_classes_apart(images: ImageSet) -> Sequence[str]:
@@ -63,9 +108,21 @@ def _names_that_keep_classes_apart(images: ImageSet) -> Sequence[str]:
     return [f"{label.replace('/', '_')}/{name}" for label, name in pairs]
 
 
+@checked
 def write_animation(frames: Sequence[Array] | Array, path: PathLike) -> Path:
-    """A GIF that plays uint8 frames forwards and backwards. Small frames are enlarged."""
-    both_ways = [*frames, *frames[-2:0:-1]]
+    """Write a GIF that plays frames forwards and backwards. Small frames are enlarged.
+
+    Args:
+        frames: (n, h, w) or (n, h, w, 3) uint8 pictures, such as `morph` gives.
+        path: the file to write or replace.
+
+    Returns:
+        The path.
+    """
+    pictures = [np.asarray(_as_image(frame)) for frame in frames]
+    if not pictures:
+        raise EigenfacesError("`frames=` holds no picture.")
+    both_ways = [*pictures, *pictures[-2:0:-1]]
     return write_clip(both_ways, np.arange(len(both_ways)) * _SECONDS_A_FRAME, path)
 
 
@@ -83,26 +140,26 @@ def write_clip(
     return Path(path)
 
 
-def write_annotated(
-    source: PathLike,
-    found: Iterable[Identification],
-    writer: ImageWriter,
-    options: LoadOptions | None = None,
-) -> list[Path]:
-    """Write each of a source's photos again, with the boxes and names that `identify` found."""
-    faces = defaultdict(list)
-    for face in found:
-        faces[photo_of(face.name)].append(face)
-    paths = []
-    with open_listing(source, options) as reader:
-        if isinstance(reader, ArrayReader):
-            raise EigenfacesError(
-                f"only image files can be written back with names, and {source} is an array."
-            )
-        for name, photo in photos_in(reader, faces.keys(), options):
-            as_jpeg = isinstance(reader, ClipReader) or name.lower().endswith(_CAMERA_SUFFIXES)
-            paths.append(writer.write(name, annotated(photo, faces.get(name, [])), as_jpeg))
-    return paths
+def write_lossless_animation(frames: Array, path: Path) -> Path:
+    """Forwards and backwards, with a pause at each end. A GIF would keep only 256 colours."""
+    last = len(frames) - 1
+    order = np.r_[:last, last:0:-1]
+    step = max(_LEAST_MILLISECONDS, _MILLISECONDS_A_WAY // last)
+    durations = [step + _PAUSE_MILLISECONDS * (at in (0, last)) for at in order.tolist()]
+    first, *rest = (Image.fromarray(frames[at]) for at in order)
+    # In a lossless file, `quality` is only the effort spent on packing.
+    packing = {"lossless": True, "quality": 0}
+    with replacing(path) as file:
+        first.save(file, "WEBP", save_all=True, append_images=rest, duration=durations, **packing)
+    return path
+
+
+class Photo(NamedTuple):
+    """A whole photo, as (h, w, 3) uint8. Where its file `is_lossy`, JPEG suits a copy of it."""
+
+    name: str
+    pixels: Array
+    is_lossy: bool
 
 
 def photo_of(face: str) -> str:
@@ -111,18 +168,22 @@ def photo_of(face: str) -> str:
 
 
 def photos_in(
-    reader: FileReader | ClipReader, names: Collection[str], options: LoadOptions | None
-) -> Iterator[tuple[str, Array]]:
-    """The photos of these names and their files' other pages, whole, as (h, w, 3) uint8."""
+    source: PathLike, names: Collection[str], options: LoadOptions | None
+) -> Iterator[Photo]:
+    """A source's photos of these names, and their files' other pages. An array holds none."""
     files = {*names, *(re.sub(r"#\d+$", "", name) for name in names)}
     transforms = Transforms.of(options or LoadOptions())
-    for index, file in enumerate(reader.all_names()):
-        if file not in files:
-            continue
-        with quiet_pillow():
-            pages = list(reader.pages(index, True, None))
-        for number, (page, _) in enumerate(pages, 1):
-            photo = transforms.apply(page, EIGHT_BIT)
-            pixels = to_8_bit(photo if photo.ndim == 3 else np.dstack([photo] * 3), EIGHT_BIT)
-            # The pages of a file that has several are named by their numbers.
-            yield file if file in names else f"{file}#{number}", pixels
+    with open_listing(source, options) as reader:
+        if isinstance(reader, ArrayReader):
+            return
+        for index, file in enumerate(reader.all_names()):
+            if file not in files:
+                continue
+            with quiet_pillow():
+                pages = list(reader.pages(index, True, None))
+            is_lossy = isinstance(reader, ClipReader) or file.lower().endswith(_LOSSY_SUFFIXES)
+            for number, (page, _) in enumerate(pages, 1):
+                photo = transforms.apply(page, EIGHT_BIT)
+                pixels = to_8_bit(photo if photo.ndim == 3 else np.dstack([photo] * 3), EIGHT_BIT)
+                # The pages of a file that has several are named by their numbers.
+                yield Photo(file if file in names else f"{file}#{number}", pixels, is_lossy)

@@ -1,21 +1,61 @@
-"""A photo with a box on each face, and a name tag that covers no other."""
+"""Photos with a box on each face, and a name tag that covers no other."""
 
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from matplotlib.font_manager import findfont
 from PIL import Image, ImageDraw, ImageFont
 
+from eigenfaces.data.options import LoadOptions
+from eigenfaces.errors import EigenfacesError
+from eigenfaces.gallery.imagefiles import ImageWriter, photo_of, photos_in
 from eigenfaces.gallery.style import COLOURS
 from eigenfaces.recognition.identification import KNOWN, Identification
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.display import printable
+from eigenfaces.support.files import PathLike
 
 _LEAST_TEXT_SIZE = 11
 _LINE_LENGTH, _MOST_LINES = 18, 6
 _PADDING = 3
 _ROWS_TRIED = 6
+
+
+@checked
+def write_annotated(
+    source: PathLike,
+    found: Iterable[Identification],
+    writer: ImageWriter,
+    options: LoadOptions | None = None,
+) -> list[Path]:
+    """Write each of a source's photos again, with the boxes and names that `identify` found.
+
+    Args:
+        source: the path of the photos or the clip.
+        found: what `model.identify` returned for them.
+        writer: puts them in its folder. One writer may serve several sources.
+        options: how `source` was read, if not by the defaults.
+
+    Returns:
+        The paths that were written.
+    """
+    faces = defaultdict(list)
+    for face in found:
+        faces[photo_of(face.name)].append(face)
+    paths = [
+        writer.write(name, annotated(pixels, faces.get(name, [])), as_jpeg=is_lossy)
+        for name, pixels, is_lossy in photos_in(source, faces.keys(), options)
+    ]
+    if faces and not paths:
+        raise EigenfacesError(
+            f"only image files can be written back with names, and {source} is an array, or holds "
+            "none of the photos that were identified."
+        )
+    return paths
 
 
 class _Rectangle(NamedTuple):

@@ -11,12 +11,13 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 import matplotlib
 
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.support.arguments import checked
 
 Arguments = ParamSpec("Arguments")
 Drawn = TypeVar("Drawn")
 
 # Users choose these to get their labels' letters, or text that stays text.
-_USERS_OWN = re.compile(
+_LEFT_TO_THE_USER = re.compile(
     r"font\.(family|serif|sans-serif|monospace)|svg\.fonttype|backend.*|interactive"
 )
 _INCHES_PER_UNIT = {"": 1, "in": 1, "cm": 1 / 2.54, "mm": 1 / 25.4, "pt": 1 / 72.27}
@@ -31,9 +32,18 @@ class Print(NamedTuple):
 PRINT: ContextVar[Print] = ContextVar("print", default=Print())  # noqa: B039
 
 
+@checked
 @contextmanager
 def for_print(width: float | str | None = None, titles: bool = False) -> Iterator[None]:
-    """Within this, figures have no titles, and are `width` wide: inches, or as `8.5cm` or `252pt`.
+    """Draw figures for a column of a paper, with text that stays readable.
+
+    Args:
+        width: 2 to 30 inches, as a number or as `8.5cm`, `85mm` or `252pt`. By default each
+            figure keeps its usual width.
+        titles: whether figures keep their titles. By default they have none.
+
+    Returns:
+        A context manager, within which every figure is drawn so.
 
     >>> with for_print("8.5cm"):
     ...     figure = eigenfaces.gallery.plot_scree(eigenfaces.fit("digits"))
@@ -57,29 +67,31 @@ def inches(width: float | str) -> float:
     return value
 
 
-def own_settings() -> AbstractContextManager[None]:
+def default_settings() -> AbstractContextManager[None]:
     """Matplotlib's defaults, whatever style the user has chosen."""
     current, defaults = dict.items(matplotlib.rcParams), matplotlib.rcParamsDefault
     changed = [
-        key for key, value in current if not _USERS_OWN.fullmatch(key) and value != defaults[key]
+        key
+        for key, value in current
+        if not _LEFT_TO_THE_USER.fullmatch(key) and value != defaults[key]
     ]
     settings: Any = {key: defaults[key] for key in changed}
     return matplotlib.rc_context({**settings, "svg.hashsalt": "eigenfaces", "pdf.fonttype": 42})
 
 
 def drawing(plot: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
-    """Run a plot function under `own_settings`, once its first argument is of the right class."""
-    first = next(iter(inspect.signature(plot).parameters.values()))
+    """Make a plot function check its arguments, and run under `default_settings`."""
+    check = checked(functools.wraps(plot)(lambda *_, **__: None))
 
     @functools.wraps(plot)
-    def checked(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Drawn:
-        given = arguments[0] if arguments else keywords.get(first.name)
-        if isinstance(first.annotation, type) and not isinstance(given, first.annotation):
-            raise EigenfacesError(
-                f"{plot.__name__} takes a whole {first.annotation.__name__}, as in "
-                f"{plot.__name__}({first.name}); got {type(given).__name__}."
-            )
-        with own_settings():
+    def draw(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Drawn:
+        try:
+            check(*arguments, **keywords)
+        except EigenfacesError as error:
+            parameters = inspect.signature(plot).parameters.values()
+            needed = ", ".join(one.name for one in parameters if one.default is one.empty)
+            raise EigenfacesError(f"{error} The call is {plot.__name__}({needed}).") from None
+        with default_settings():
             return plot(*arguments, **keywords)
 
-    return checked
+    return draw

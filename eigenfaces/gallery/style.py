@@ -6,6 +6,7 @@ import warnings
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,7 +19,8 @@ from matplotlib.ticker import MaxNLocator
 from PIL import Image, PngImagePlugin
 
 from eigenfaces.errors import require_choice, warn
-from eigenfaces.gallery.settings import PRINT, own_settings
+from eigenfaces.gallery.settings import PRINT, default_settings
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.display import printable
 from eigenfaces.support.files import PathLike, replacing
@@ -53,7 +55,7 @@ class Picture(Figure):
 
     def savefig(self, *arguments: Any, **keywords: Any) -> None:
         # Ticks and more are only made as a figure is drawn.
-        with own_settings():
+        with default_settings():
             super().savefig(*arguments, **keywords)
 
     def _repr_png_(self) -> bytes:
@@ -142,39 +144,36 @@ def add_legend(
     figure: Figure, handles: Sequence[Artist], names: Sequence[str], beside: bool = False
 ) -> None:
     # Given with their handles, names that start with an underscore are not dropped.
+    legend = partial(figure.legend, handles, frameon=False)
+    names = [name or "(empty)" for name in names]
     if beside:
-        texts = [literal(name or "(empty)", 20) for name in names]
-        figure.legend(
-            handles,
-            texts,
-            loc="outside right center",
-            ncols=1 + (len(names) - 1) // 20,
-            frameon=False,
-            fontsize=8,
-            columnspacing=0.6,
-            handletextpad=0.2,
-        )
+        texts, across = [literal(name, 20) for name in names], 1 + (len(names) - 1) // 20
+        tight = {"fontsize": 8, "columnspacing": 0.6, "handletextpad": 0.2}
+        legend(texts, loc="outside right center", ncols=across, **tight)
     else:
         room = figure.get_figwidth() - _LEGEND_HANDLE
-        texts = [fitting(name or "(empty)", min(room, 4.5), 9) for name in names]
+        texts = [fitting(name, min(room, 4.5), 9) for name in names]
         across = max(1, int(figure.get_figwidth() * 14 // (max(map(len, texts)) + 8)))
         # The legend adds to the figure, so that the chart and its labels keep their room.
         more_lines = max(0, math.ceil(len(texts) / across) - 1)
         figure.set_figheight(figure.get_figheight() + more_lines * _LEGEND_LINE)
-        figure.legend(
-            handles, texts, loc="outside lower center", ncols=across, frameon=False, fontsize=9
-        )
+        legend(texts, loc="outside lower center", ncols=across, fontsize=9)
 
 
+@checked
 def save_figure(figure: Figure, path: PathLike) -> Path:
-    """Save as PNG, SVG or PDF, by the suffix. The same figure gives the same bytes."""
+    """Save a figure. The same figure always gives the same bytes.
+
+    Args:
+        figure: from a `plot_` function, or any other of Matplotlib's.
+        path: the file to write or replace. Its suffix, `.png`, `.svg` or `.pdf`, sets the format.
+
+    Returns:
+        The path.
+    """
     suffix = Path(path).suffix.lstrip(".").lower()
     require_choice("format", suffix, FORMATS)
-    with (
-        replacing(path) as file,
-        _one_glyph_warning(),
-        own_settings(),
-    ):
+    with replacing(path) as file, _one_glyph_warning(), default_settings():
         if suffix == "png":
             _save_png(figure, file)
         else:

@@ -1,25 +1,23 @@
 """Whole sets of figures and tables, written to a folder."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from eigenfaces.data.imageset import ImageSet, Loadable, joined
+from eigenfaces.data.imageset import Loadable, joined
 from eigenfaces.data.loading import Batches
 from eigenfaces.errors import require_choice
 from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.evaluation.export.result_files import DEFAULT_LABEL, write_tables
 from eigenfaces.evaluation.export.sweeps import swept
 from eigenfaces.evaluation.pairs.results import PairExperiment
-from eigenfaces.gallery import charts, eigenimages, pairs, probes, sheets
-from eigenfaces.gallery import experiment as plots
-from eigenfaces.gallery.comparison import plot_comparison
+from eigenfaces.gallery import charts
+from eigenfaces.gallery.figures import accuracy, eigenimages, mistakes, reconstructions, sheets
 from eigenfaces.gallery.imagefiles import ImageWriter, write_animation
 from eigenfaces.gallery.mosaic import signed
-from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import DIVERGING, FORMATS, save_figure
 from eigenfaces.gallery.tables import columns, rows
 from eigenfaces.imaging.levels import to_8_bit
@@ -29,6 +27,7 @@ from eigenfaces.output.names import UniqueNames
 from eigenfaces.reconstruction.export import write_quality_tables
 from eigenfaces.reconstruction.metrics import MOST_PSNR
 from eigenfaces.reconstruction.quality import CASES, Quality
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Indices, Vector
 from eigenfaces.support.files import PathLike, file_stem, write_columns
 from eigenfaces.support.processes import run_side_by_side
@@ -37,10 +36,12 @@ from eigenfaces.tables.analysis import TableAnalysis
 
 _EXTREMES = 4
 _MOST_IMAGE_FOLDERS = 4
+_Plotters = dict[str, Callable[[], Figure]]
+"""For each file's name, the call that draws its figure. Any process may make it."""
 
 
 def _save_all(
-    plotters: Mapping[str, Callable[[], Figure]],
+    plotters: _Plotters,
     out: PathLike,
     format: str,
     progress: Progress = silent,
@@ -59,7 +60,7 @@ def _save_all(
     return paths
 
 
-@drawing
+@checked
 def write_gallery(
     model: Model,
     out: PathLike,
@@ -68,11 +69,23 @@ def write_gallery(
     progress: Progress = silent,
     morph: tuple[int | str, int | str] = (0, -1),
 ) -> list[Path]:
-    """Write every picture of a model, and return the paths.
+    """Write every picture of a model, as the command `gallery` does.
 
-    Samples, scatters, reconstructions and the `morph` between two of them need `images`.
+    Args:
+        model: from `fit`, `train` or `load_model`.
+        out: the folder, which is made if need be.
+        images: for the samples, scatters, reconstructions and morph, which are left out by default:
+            a path, a built-in name, an `ImageSet`, or an (n, h, w) array, alone or paired with its
+            n labels.
+        format: of the figures: `png` (the default), `svg` or `pdf`.
+        progress: called with `(stage, done, total)`.
+        morph: the two ends of `morph.gif`, each an image's index or name, or a label. By default
+            the first image and the last.
+
+    Returns:
+        The paths that were written. A folder stands for its images.
     """
-    plotters: dict[str, Callable[[], Figure]] = {
+    plotters: _Plotters = {
         "mean": partial(eigenimages.plot_mean, model),
         "eigenimages": partial(eigenimages.plot_eigenimages, model),
         "eigenimages-grey": partial(eigenimages.plot_eigenimages, model, cmap="gray"),
@@ -90,11 +103,11 @@ def write_gallery(
             "samples": partial(sheets.plot_samples, given),
             "scatter": partial(charts.plot_scatter, model, given),
             "thumbnails": partial(charts.plot_thumbnails, model, given),
-            "reconstructions": partial(sheets.plot_reconstructions, model, given),
-            "ladders": partial(sheets.plot_ladders, model, given),
+            "reconstructions": partial(reconstructions.plot_reconstructions, model, given),
+            "ladders": partial(reconstructions.plot_ladders, model, given),
         }
         if model.warp:
-            plotters["plain-and-warped"] = partial(plot_comparison, model, given)
+            plotters["plain-and-warped"] = partial(reconstructions.plot_comparison, model, given)
         if given.labels:
             plotters["class-means"] = partial(eigenimages.plot_class_means, given, model)
     files = [
@@ -117,6 +130,7 @@ def _write_bare(model: Model, folder: Path, colormap: str | None) -> Path:
     return folder
 
 
+@checked
 def write_experiment(
     experiment: Experiment | PairExperiment,
     out: PathLike,
@@ -125,45 +139,70 @@ def write_experiment(
     caption: str | None = None,
     label: str = DEFAULT_LABEL,
 ) -> list[Path]:
-    """Write an experiment's tables and charts, and return the paths.
+    """Write an experiment's tables and charts, as `evaluate --out` does.
 
-    `caption` and `label` are the LaTeX table's. Confusion and mistakes are of each method's best.
+    Confusion and mistakes are of each method at its best k.
+
+    Args:
+        experiment: what `evaluate` or `evaluate_pairs` returned.
+        out: the folder, which is made if need be.
+        format: of the figures: `png` (the default), `svg` or `pdf`.
+        caption: of the LaTeX table. By default it names the protocol.
+        label: of the LaTeX table, by default `tab:accuracy`.
+
+    Returns:
+        The paths that were written.
     """
-    plotters: dict[str, Callable[[], Figure]]
     if isinstance(experiment, PairExperiment):
-        plotters = {
-            "roc": partial(pairs.plot_pair_roc, experiment),
-            "worst-pairs": partial(pairs.plot_worst_pairs, experiment),
+        plotters: _Plotters = {
+            "roc": partial(accuracy.plot_pair_roc, experiment),
+            "worst-pairs": partial(mistakes.plot_worst_pairs, experiment),
         }
-        return [*_save_all(plotters, out, format), *write_tables(experiment, out, caption, label)]
-    plotters = {"accuracy": partial(plots.plot_accuracy, experiment)}
+    else:
+        plotters = _figures_of(experiment)
+    return [*_save_all(plotters, out, format), *write_tables(experiment, out, caption, label)]
+
+
+def _figures_of(experiment: Experiment) -> _Plotters:
+    plotters: _Plotters = {"accuracy": partial(accuracy.plot_accuracy, experiment)}
     for axis in swept(experiment.results)[1:]:
-        plotters[f"accuracy-{axis.name}"] = partial(plots.plot_accuracy, experiment, axis.name)
-    results = plots.best_of_each_method(experiment)
+        plotters[f"accuracy-{axis.name}"] = partial(accuracy.plot_accuracy, experiment, axis.name)
+    results = accuracy.best_of_each_method(experiment)
     if any(result.has_scores for result in results):
-        plotters["cmc"] = partial(plots.plot_cmc, experiment)
+        plotters["cmc"] = partial(accuracy.plot_cmc, experiment)
     if any(result.open_set for result in results):
-        plotters["roc"] = partial(plots.plot_roc, experiment)
+        plotters["roc"] = partial(accuracy.plot_roc, experiment)
     if any(result.basis is not None for result in results):
         plotters["bases"] = partial(eigenimages.plot_bases, experiment)
     if "degrade" in experiment.conditions:
-        plotters["damage"] = partial(probes.plot_damage, experiment)
+        plotters["damage"] = partial(mistakes.plot_damage, experiment)
     names = UniqueNames()
     for result in results:
         name = names.claim(file_stem(result.title or str(result.recipe)))
         suffix = f"-{name}" if len(results) > 1 else ""
-        plotters[f"confusion{suffix}"] = partial(probes.plot_confusion, result)
+        plotters[f"confusion{suffix}"] = partial(mistakes.plot_confusion, result)
         if len(result.mistakes):
-            plotters[f"mistakes{suffix}"] = partial(probes.plot_mistakes, result)
-    return [*_save_all(plotters, out, format), *write_tables(experiment, out, caption, label)]
+            plotters[f"mistakes{suffix}"] = partial(mistakes.plot_mistakes, result)
+    return plotters
 
 
+@checked
 def write_table_analysis(
     analysis: TableAnalysis, out: PathLike, format: str = "png", axes: Sequence[int] | None = None
 ) -> list[Path]:
-    """A table's CSV files and plots. `axes` are the two components to plot, such as (1, 3)."""
+    """Write a table's CSV files and plots, as `table --out` does.
+
+    Args:
+        analysis: what `analyze_table` returned.
+        out: the folder, which is made if need be.
+        format: of the figures: `png` (the default), `svg` or `pdf`.
+        axes: the two components to plot, counted from 1, such as (1, 3). By default the first two.
+
+    Returns:
+        The paths that were written.
+    """
     analysis.places_of(axes)
-    plotters: dict[str, Callable[[], Figure]] = {
+    plotters: _Plotters = {
         "scree": partial(charts.plot_scree, analysis),
         "scatter": partial(rows.plot_table_scatter, analysis, axes),
         "biplot": partial(rows.plot_biplot, analysis, axes),
@@ -181,6 +220,7 @@ def write_table_analysis(
     return _save_all(plotters, out, format, also=tables)
 
 
+@checked
 def write_quality(
     model: Model,
     source: Loadable | Batches,
@@ -189,7 +229,20 @@ def write_quality(
     format: str = "png",
     progress: Progress = silent,
 ) -> list[Path]:
-    """The tables and figures of `model.quality(source)`, and the reconstructed images."""
+    """Write the tables, the figures and the rebuilt images, as `reconstruct --out` does.
+
+    Args:
+        model: from `fit`, `train` or `load_model`.
+        source: the images that were measured: a path, a built-in name, an `ImageSet`, or an (n, h,
+            w) array, alone or paired with its n labels.
+        quality: what `model.quality(source)` returned.
+        out: the folder, which is made if need be.
+        format: of the figures: `png` (the default), `svg` or `pdf`.
+        progress: called with `(stage, done, total)`.
+
+    Returns:
+        The paths that were written. A folder stands for its images.
+    """
     require_choice("format", format, FORMATS)
     folder, batches = Path(out), source if isinstance(source, Batches) else model.batches(source)
     count = _count_to_show(quality)
@@ -205,15 +258,15 @@ def write_quality(
             writer.write_all(model.reconstruct(batch, k))
         kept.append(batch.select(wanted[(wanted >= done) & (wanted < done + len(batch))] - done))
         done += len(batch)
-    examples: ImageSet = joined(kept)
-    plotters: dict[str, Callable[[], Figure]] = {
-        "quality": partial(charts.plot_quality, quality),
-        "ladders": partial(sheets.plot_ladders, model, examples, quality.components),
+    examples = joined(kept)
+    plotters: _Plotters = {
+        "quality": partial(reconstructions.plot_quality, quality),
+        "ladders": partial(reconstructions.plot_ladders, model, examples, quality.components),
     }
     for case, pair in ends.items():
         best, worst = (examples.select(np.searchsorted(wanted, part)) for part in pair)
         plotters[f"best-worst-{case}"] = partial(
-            sheets.plot_extremes, model, best, worst, count, CASES[case]
+            reconstructions.plot_extremes, model, best, worst, count, CASES[case]
         )
     return [
         *_save_all(plotters, out, format),

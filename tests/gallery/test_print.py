@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 from eigenfaces import Recipe, evaluate, gallery
 from eigenfaces.evaluation.damage import KINDS
 from eigenfaces.evaluation.export.result_files import grid, write_tables
-from eigenfaces.gallery.series import looks
+from eigenfaces.gallery.figures.accuracy import looks
 from eigenfaces.recognition.recipe import METHODS
 
 

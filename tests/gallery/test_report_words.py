@@ -10,7 +10,7 @@ import eigenfaces
 from eigenfaces import Recipe
 from eigenfaces.gallery import write_report
 from eigenfaces.gallery.report.method_words import explain_methods
-from eigenfaces.gallery.report.recognition import recognition_section
+from eigenfaces.gallery.report.page import recognition_section
 from eigenfaces.recognition.methods import METHODS, methods_with
 from eigenfaces.recognition.recipe import SETTINGS
 from eigenfaces.support.progress import silent

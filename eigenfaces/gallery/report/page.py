@@ -4,6 +4,7 @@ import base64
 import hashlib
 import os
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
@@ -15,21 +16,24 @@ from eigenfaces.appearance.learning import LEAST_IMAGES
 from eigenfaces.data.imageset import ImageSet, Loadable
 from eigenfaces.data.labels.classes import classes_of, sample_of_classes
 from eigenfaces.data.labels.paths import are_from_file_names
+from eigenfaces.data.loading import load
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.discovery.checkup import inspect
-from eigenfaces.errors import EigenfacesWarning, NoVariationError
+from eigenfaces.errors import EigenfacesWarning, NoVariationError, counted
+from eigenfaces.evaluation.experiment import evaluate
+from eigenfaces.evaluation.protocols import explain_protocol
 from eigenfaces.gallery.mosaic import signed
-from eigenfaces.gallery.report.charts import quality_charts, scree_charts
-from eigenfaces.gallery.report.curves import measure_curves
-from eigenfaces.gallery.report.data import page_data
-from eigenfaces.gallery.report.recognition import recognition_section
-from eigenfaces.gallery.report.tiles import at_page_size, tiles
+from eigenfaces.gallery.report.curves import measure_curves, quality_charts, scree_charts
+from eigenfaces.gallery.report.method_words import explain_methods
+from eigenfaces.gallery.report.packing import page_data
+from eigenfaces.imaging.geometry import within
 from eigenfaces.imaging.levels import to_8_bit
 from eigenfaces.model.model import Model, codec_of
 from eigenfaces.model.training import fit
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.recognition.recipe import Recipe, as_recipe
 from eigenfaces.reconstruction.measuring import trains_when_held_out
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.display import png_address
 from eigenfaces.support.files import PathLike, write_text
@@ -55,8 +59,12 @@ _SCRIPTS = (
     "visitors.js",
     "page.js",
 )
+# Further mistakes are listed by name.
+_MOST_MISTAKES_DRAWN = 150
+_MOST_VALUES_AN_IMAGE = 12_000
 
 
+@checked
 def write_report(
     source: Loadable,
     out: PathLike,
@@ -71,9 +79,21 @@ def write_report(
 ) -> Path:
     """Write a page that works offline, and holds up to 3,000 of the source's images.
 
-    It keeps up to 100 components by default. Without a `protocol`, the first half of each class
-    trains the recogniser, which takes `n_components` too if its method has them. With `warp` the
-    components are of shape and texture. Returns the path.
+    Args:
+        source: a path, a built-in name, an `ImageSet`, or an (n, h, w) array, alone or paired with
+            its n labels.
+        out: the HTML file to write or replace.
+        n_components: how many to keep, by default up to 100. The recogniser takes it too, if its
+            method has components.
+        method: a name or a `Recipe` for the test of recognition, by default `auto`.
+        protocol: of that test, as for `evaluate`. By default the first half of each class trains.
+        title: of the page, by default the source's name.
+        options: how to read a path.
+        progress: called with `(stage, done, total)`.
+        warp: make the components of shape and texture, in place of the default pixels.
+
+    Returns:
+        The path.
     """
     checkup = inspect(source, options, progress)
     if not _has_classes(checkup.images):
@@ -81,7 +101,7 @@ def write_report(
     recipe = as_recipe(method)
     if recipe.components is None and "components" in recipe.steps.settings:
         recipe = replace(recipe, components=n_components)
-    images = at_page_size(checkup.images)
+    images = _at_page_size(checkup.images)
     model = _fitted(images, n_components, _COMPONENTS, warp, progress)
     space = codec_of(model).space
     page_room = min(_MOST_PAGE_IMAGES, _MOST_PAGE_VALUES // model.space.n_features)
@@ -100,7 +120,7 @@ def write_report(
         full_size=checkup.images.preparation,
         space=space,
         findings=checkup.findings(),
-        outliers=tiles(images, [index for index, _ in checkup.outliers]),
+        outliers=_tiles(images, [index for index, _ in checkup.outliers]),
         mean=png_address(to_8_bit(model.mean_image, images.value_range)),
         eigenimages=[png_address(signed(image)) for image in eigenimages],
         scree=scree_charts(space),
@@ -181,3 +201,51 @@ def _quality(images: ImageSet, n_components: int, warp: bool, progress: Progress
         "first_exact_count": curves.first_exact_count,
         "measured_for_curves": len(images),
     }
+
+
+def recognition_section(
+    images: ImageSet, recipe: Recipe, protocol: str | None, progress: Progress
+) -> dict[str, Any] | None:
+    """What the template shows, or None if the set has nothing to test."""
+    sizes = [size for size in images.classes.values() if size > 1]
+    if len(images.classes) < 2 or not sizes:
+        return None
+    protocol = protocol or f"first:{int(np.median(sizes)) // 2}"
+    experiment = evaluate(images, recipe, protocol, progress=progress)
+    result, labels = experiment.best, images.require_labels()
+    chosen = [one for one in result.chosen if isinstance(one, Recipe)]
+    return {
+        "result": result,
+        "protocol_meaning": explain_protocol(
+            result.protocol or protocol,
+            is_from_file=protocol.startswith("splits:"),
+            rounds=len(result.chosen),
+            alternatives=len(experiment.results),
+        ),
+        "method_meanings": explain_methods(recipe, chosen),
+        "leaks": counted(len(experiment.leaks), "test image") if experiment.leaks else None,
+        "mistakes": [_tiles(images, row) for row in result.mistakes[:_MOST_MISTAKES_DRAWN]],
+        "further_mistakes": [
+            (images.names[probe], labels[probe], labels[wrong])
+            for probe, wrong, _ in result.mistakes[_MOST_MISTAKES_DRAWN:]
+        ],
+    }
+
+
+def _at_page_size(images: ImageSet) -> ImageSet:
+    preparation, excess = images.preparation, images.matrix.shape[1] / _MOST_VALUES_AN_IMAGE
+    if excess <= 1:
+        return images
+    width, height = within(preparation.size, int(max(preparation.size) / excess**0.5))
+    return load(images, None, replace(preparation, width=width, height=height))
+
+
+def _tiles(images: ImageSet, indices: Sequence[int] | Array) -> list[dict[str, str]]:
+    if not len(indices):
+        return []
+    chosen = _at_page_size(images.select(indices))
+    pictures, labels = chosen.to_8_bit(), chosen.labels or [""] * len(chosen)
+    return [
+        {"picture": png_address(picture), "name": name, "label": label}
+        for picture, name, label in zip(pictures, chosen.names, labels, strict=True)
+    ]

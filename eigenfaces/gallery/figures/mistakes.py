@@ -1,4 +1,4 @@
-"""Pictures of an experiment's probes: as they were damaged, and as they were mistaken."""
+"""Where an experiment went wrong: confused classes, misnamed probes, damage, the worst pairs."""
 
 import math
 
@@ -9,21 +9,22 @@ from matplotlib.ticker import PercentFormatter
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.evaluation.damage import damage_heading
+from eigenfaces.evaluation.pairs.results import PairExperiment, PairResult
 from eigenfaces.evaluation.results import Result
-from eigenfaces.gallery.mosaic import mosaic, tiles_that_fit
+from eigenfaces.gallery.mosaic import Row, mosaic, tiles_that_fit, wrapped
 from eigenfaces.gallery.settings import PRINT, drawing
 from eigenfaces.gallery.style import INK, literal, new_chart
 from eigenfaces.support.arrays import Array, Indices
+from eigenfaces.text.names import stem_of
 
 _MOST_TICKS = 50
 _MOST_CONFUSED = 200
-_MOST_MISTAKES = 8
 _LONGEST_NAME = 18
-_MOST_LEVELS_IN_A_ROW = 8
 # In points.
 _LEAST_LETTER, _USUAL_LETTER, _LEAST_CELL = 6, 8, 10
 # In inches: the labels and the colour bar beside a confusion matrix.
 _BESIDE_THE_CELLS = 0.9
+_ROW = 8
 
 
 @drawing
@@ -32,6 +33,12 @@ def plot_confusion(result: Result) -> Figure:
 
     Of more than 200 classes, or of more than can be read at a width that was set for print, it
     shows those that are in the most mistakes.
+
+    Args:
+        result: one of an experiment's `results`, such as its `best`.
+
+    Returns:
+        The figure.
     """
     classes, counts = result.confusion()
     column = PRINT.get().width
@@ -89,46 +96,75 @@ def _most_confused(counts: Array, most: int) -> Indices:
 
 @drawing
 def plot_mistakes(result: Result) -> Figure:
-    """Misnamed probes, each above its wrong match and its right one."""
+    """Up to 8 misnamed probes, each above its wrong match and its right one.
+
+    Args:
+        result: one of an experiment's `results`, such as its `best`.
+
+    Returns:
+        The figure.
+    """
     mistakes = result.mistakes
     if not len(mistakes):
         raise EigenfacesError(f"{result.name} made no mistakes to show.")
     row_titles = ["probe", "wrong match", "right match"]
     distinct = mistakes[np.unique(mistakes[:, 0], return_index=True)[1]]
-    places = np.linspace(0, len(distinct) - 1, tiles_that_fit(_MOST_MISTAKES, row_titles))
+    places = np.linspace(0, len(distinct) - 1, tiles_that_fit(_ROW, row_titles))
     picked = distinct[np.unique(places.astype(int))]
-    images = result.images.select(picked.T.ravel())
-    return mosaic(
-        f"Mistakes of {_name_with_damage(result)} ({len(picked)} of {len(mistakes):,})",
-        [
-            *result.probes.select(picked[:, 0]).to_8_bit(),
-            *images.to_8_bit()[len(picked) :],
-        ],
-        list(zip(images.require_labels(), images.names, strict=True)),
-        columns=len(picked),
-        row_titles=row_titles,
-    )
+    rows, sets = [], (result.probes, result.images, result.images)
+    for title, images, indices in zip(row_titles, sets, picked.T, strict=True):
+        shown = images.select(indices)
+        captions = list(zip(shown.require_labels(), shown.names, strict=True))
+        rows.append(Row(shown.to_8_bit(), captions, title))
+    title = f"Mistakes of {_name_with_damage(result)} ({len(picked)} of {len(mistakes):,})"
+    return mosaic(title, rows)
 
 
 @drawing
 def plot_damage(experiment: Experiment) -> Figure:
-    """The first probe as the methods got it, at each level of damage. Each kind starts a row."""
-    damaged = {own.degrade: own.probes for own in experiment.results if own.degrade}
+    """The first probe as the methods got it, at each level of damage. Each kind starts a row.
+
+    Args:
+        experiment: what `evaluate` returned, with `degrade=`.
+
+    Returns:
+        The figure.
+    """
+    damaged = {one.degrade: one.probes for one in experiment.results if one.degrade}
     if not damaged:
         raise EigenfacesError("no probe was damaged. Give `degrade=`, such as block:0,20,40.")
     probe = experiment.results[0].trials.probe[0]
     by_kind: dict[str, list[str]] = {}
     for damage in damaged:
         by_kind.setdefault(damage.partition(":")[0], []).append(damage)
-    columns = min(tiles_that_fit(_MOST_LEVELS_IN_A_ROW), max(map(len, by_kind.values())))
-    places = [
-        damage
-        for levels in by_kind.values()
-        for damage in (*levels, *[""] * (-len(levels) % columns))
-    ]
-    return mosaic(
-        "A probe at each level of damage",
-        [damaged[damage].select(probe).to_8_bit()[0] if damage else None for damage in places],
-        [damage and damage_heading(damage) for damage in places],
-        columns=columns,
-    )
+    rows = []
+    for levels in by_kind.values():
+        tiles = [damaged[damage].select(probe).to_8_bit()[0] for damage in levels]
+        rows += wrapped(tiles, list(map(damage_heading, levels)), tiles_that_fit(_ROW))
+    return mosaic("A probe at each level of damage", rows)
+
+
+@drawing
+def plot_worst_pairs(experiment: PairExperiment, result: PairResult | None = None) -> Figure:
+    """The same pairs that looked least alike, and the different ones that looked most alike.
+
+    Each pair is a column.
+
+    Args:
+        experiment: what `evaluate_pairs` returned.
+        result: one of its `results`, by default the best.
+
+    Returns:
+        The figure.
+    """
+    result = result or experiment.best
+    titles = {True: ("one person,", "far apart"), False: ("two people,", "close")}
+    columns = tiles_that_fit(_ROW, [*titles[True], *titles[False]])
+    margins, rows = result.distances - result.thresholds, []
+    for is_same, row_titles in titles.items():
+        among = np.flatnonzero((result.is_same == is_same) & ~np.isnan(margins))
+        worst = among[np.argsort(-margins[among] if is_same else margins[among])][:columns]
+        for photos, title in zip(experiment.photos[worst].T, row_titles, strict=True):
+            shown = experiment.images.select(photos)
+            rows.append(Row(shown.to_8_bit(), list(map(stem_of, shown.names)), title))
+    return mosaic(f"The worst pairs of {literal(result.name)}", rows, columns=columns)

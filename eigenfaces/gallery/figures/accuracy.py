@@ -1,12 +1,19 @@
-"""Charts of a recognition experiment."""
+"""Charts of an experiment: accuracy, ranks and ROC curves.
 
-from collections import defaultdict
+A method's colour goes by the method alone, and so is the same in every run.
+"""
+
+import colorsys
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
@@ -14,12 +21,15 @@ from eigenfaces.errors import EigenfacesError, require_choice
 from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.evaluation.damage import damage_heading
 from eigenfaces.evaluation.export.sweeps import Axis, along, as_number, scale_name, swept
+from eigenfaces.evaluation.pairs.results import PairExperiment
 from eigenfaces.evaluation.protocols import protocol_caption
-from eigenfaces.evaluation.results import Result, name_of
-from eigenfaces.gallery.series import looks
+from eigenfaces.evaluation.results import MethodResult, Result, name_of
 from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import (
+    COLOURS,
+    FAINT,
     INK,
+    MARKERS,
     add_band,
     add_legend,
     literal,
@@ -28,9 +38,25 @@ from eigenfaces.gallery.style import (
     styled,
     whole_ticks,
 )
+from eigenfaces.recognition.recipe import METHODS, Recipe
 
 _MOST_CURVES = 10
 _CONTROL_COLOUR = "#777777"
+# In the order of the table of methods.
+_BUILT_IN_COLOURS = (
+    *COLOURS,
+    "#332288",
+    "#8C510A",
+    "#7B3FE4",
+    "#AA4499",
+    "#44AA99",
+    "#EE3377",
+    "#661100",
+    "#6699CC",
+    "#117733",
+)
+_HUES, _LIGHTNESSES, _SATURATION = 18, (0.3, 0.45, 0.6), 0.7
+_DASHES = ("-", "--", "-.", ":")
 
 
 def best_of_each_method(experiment: Experiment) -> list[Result]:
@@ -41,15 +67,16 @@ def best_of_each_method(experiment: Experiment) -> list[Result]:
     by_protocol = defaultdict(list)
     for result in _at_the_first_damage(experiment):
         by_protocol[result.protocol].append(result)
-    easiest = max(by_protocol.values(), key=lambda results: sum(own.accuracy for own in results))
+    easiest = max(by_protocol.values(), key=lambda results: sum(one.accuracy for one in results))
     by_method = defaultdict(list)
     for result in easiest:
         by_method[name_of(result, replace(result.recipe, components=None))].append(result)
-    return [max(results, key=lambda own: own.accuracy) for results in by_method.values()]
+    return [max(results, key=lambda one: one.accuracy) for results in by_method.values()]
 
 
 def _at_the_first_damage(experiment: Experiment) -> list[Result]:
-    return [own for own in experiment.results if own.degrade == experiment.results[0].degrade]
+    first = experiment.results[0].degrade
+    return [result for result in experiment.results if result.degrade == first]
 
 
 def _full_name(experiment: Experiment, result: Result) -> str:
@@ -60,8 +87,17 @@ def _full_name(experiment: Experiment, result: Result) -> str:
 def plot_accuracy(experiment: Experiment, against: str | None = None) -> Figure:
     """Accuracy with 95% intervals: a curve for each method if something was swept, else a bar.
 
-    `against` is `degrade`, `protocol`, `components`, `drop-first` or `distance`. By default it is
-    the first of those that was swept.
+    Args:
+        experiment: what `evaluate` returned.
+        against: what runs along the x axis: `degrade`, `protocol`, `components`, `drop-first` or
+            `distance`. By default the first of those that was swept.
+
+    Returns:
+        The figure.
+
+    >>> figure = plot_accuracy(eigenfaces.evaluate("digits", "pixels", "first:1,5"))
+    >>> figure.axes[0].get_xlabel()
+    'training images per class'
     """
     axes = {axis.name: axis for axis in swept(experiment.results)}
     protocol = protocol_caption(experiment.settings["protocol"])
@@ -76,7 +112,7 @@ def plot_accuracy(experiment: Experiment, against: str | None = None) -> Figure:
 def _accuracy_bars(experiment: Experiment, title: str) -> Figure:
     results = experiment.results
     bars = [
-        (own.name, own, look["color"]) for own, look in zip(results, looks(results), strict=True)
+        (one.name, one, style["color"]) for one, style in zip(results, looks(results), strict=True)
     ]
     if experiment.control is not None:
         bars.append(("border only", experiment.control, _CONTROL_COLOUR))
@@ -109,8 +145,8 @@ def _accuracy_curves(experiment: Experiment, axis: Axis, title: str) -> Figure:
     scales = list(dict.fromkeys(scale_name(axis, place) for place in places))
     figure, panels = new_panels(title, len(scales), 3.2 + 3.2 * len(scales))
     for axes, scale in zip(panels, scales, strict=True):
-        own = [place for place in places if scale_name(axis, place) == scale]
-        xs = _x_places(styled(axes, scale, f"accuracy{note}"), own, axis)
+        on_scale = [place for place in places if scale_name(axis, place) == scale]
+        xs = _x_places(styled(axes, scale, f"accuracy{note}"), on_scale, axis)
         handles = [_curve(axes, xs, *each) for each in zip(series.values(), styles, strict=True)]
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     add_legend(figure, handles, list(series))
@@ -135,7 +171,7 @@ def _curve(
         line = axes.axhline(row[None].accuracy, color=style["color"], linestyle="--")
         if len(row) == 1:
             return line
-    points = sorted((xs[at], own.accuracy, *own.interval) for at, own in row.items() if at in xs)
+    points = sorted((xs[at], one.accuracy, *one.interval) for at, one in row.items() if at in xs)
     across, accuracies, low, high = np.reshape(points, (-1, 4)).T
     add_band(axes, across, low, high, style["color"])
     return axes.plot(across, accuracies, markersize=4, **style)[0]
@@ -143,7 +179,14 @@ def _curve(
 
 @drawing
 def plot_cmc(experiment: Experiment) -> Figure:
-    """How often the true class is among the first names: each method at its best k."""
+    """How often the true class is among the first names: each method at its best k.
+
+    Args:
+        experiment: what `evaluate` returned.
+
+    Returns:
+        The figure.
+    """
     figure, axes = new_chart("Cumulative match characteristic", "rank", "recognition rate")
     results = [result for result in best_of_each_method(experiment) if result.has_scores]
     if not results:
@@ -161,33 +204,88 @@ def plot_cmc(experiment: Experiment) -> Figure:
 
 @drawing
 def plot_roc(experiment: Experiment) -> Figure:
-    """For an open set: enrolled probes accepted, and rightly named, against strangers accepted."""
+    """For an open set: enrolled probes accepted, and rightly named, against strangers accepted.
+
+    Args:
+        experiment: what `evaluate` returned, with `open_set=` or `strangers=`.
+
+    Returns:
+        The figure.
+    """
     results = [result for result in best_of_each_method(experiment) if result.open_set]
     curves = [result.open_set for result in results if result.open_set is not None]
     if not curves:
         raise EigenfacesError("an ROC curve needs strangers. Give `open_set=` or `strangers=`.")
     figure, panels = new_panels("Open-set recognition", 2, 9)
-    for axes, field, title in zip(
-        panels,
-        ("accepted", "identified"),
-        ("enrolled accepted (ROC)", "accepted and named"),
-        strict=True,
-    ):
+    rates = {"accepted": "enrolled accepted (ROC)", "identified": "accepted and named"}
+    for axes, (rate, title) in zip(panels, rates.items(), strict=True):
         styled(axes, "strangers accepted", title)
-        handles = [
-            axes.step(
-                curve.false_accept,
-                getattr(curve, field),
-                where="post",
-                markersize=4,
-                markevery=0.2,
-                **style,
-            )[0]
-            for curve, style in zip(curves, looks(results), strict=True)
-        ]
+        handles = []
+        for curve, style in zip(curves, looks(results), strict=True):
+            points = curve.false_accept, getattr(curve, rate)
+            handles += axes.step(*points, where="post", markersize=4, markevery=0.2, **style)
         axes.set_xscale("symlog", linthresh=0.01, linscale=0.4)
         axes.set(xlim=(0, 1), ylim=(0, 1.02))
         axes.set_xticks([0, 0.01, 0.1, 1], ["0", "1%", "10%", "100%"])
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     add_legend(figure, handles, [_full_name(experiment, result) for result in results])
     return figure
+
+
+@drawing
+def plot_pair_roc(experiment: PairExperiment) -> Figure:
+    """Same pairs accepted against different pairs accepted, for each method.
+
+    Args:
+        experiment: what `evaluate_pairs` returned.
+
+    Returns:
+        The figure.
+    """
+    labels = "different pairs accepted", "same pairs accepted"
+    figure, axes = new_chart("Pairs: ROC", *labels, 5.4, 5.4)
+    axes.plot((0, 1), (0, 1), color=FAINT, linewidth=0.8, linestyle=":")
+    handles = []
+    for result, style in zip(experiment.results, looks(experiment.results), strict=True):
+        del style["marker"]
+        handles += axes.plot(result.roc.false_accept, result.roc.accepted, **style)
+    axes.set(xlim=(0, 1), ylim=(0, 1.01))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    add_legend(figure, handles, [f"{one.name} (area {one.auc:.3f})" for one in experiment.results])
+    return figure
+
+
+def looks(results: Sequence[MethodResult], swept: str | None = None) -> list[dict[str, Any]]:
+    """The colour, marker and dashes of each result's curve.
+
+    Curves of one colour, such as a method's under two protocols, differ in the other two.
+    `swept` is the setting along the x axis, which says nothing about a curve.
+    """
+    earlier, styles = Counter[str](), []
+    for result in results:
+        colour, marker = _colour_and_marker(_identity(result, swept))
+        repeat = earlier[colour]
+        earlier[colour] += 1
+        shape, dashes = MARKERS[(marker + repeat) % len(MARKERS)], _DASHES[repeat % len(_DASHES)]
+        styles.append({"color": colour, "marker": shape, "linestyle": dashes})
+    return styles
+
+
+def _identity(result: MethodResult, swept: str | None) -> str:
+    """A method with its settings other than k. A title counts only if it has no other name."""
+    recipe = result.recipe
+    if not isinstance(recipe, Recipe):
+        return recipe.method if recipe.folder else result.title or recipe.method
+    defaults = {name: getattr(Recipe, name) for name in ("components", swept) if name}
+    return str(replace(recipe, **defaults))
+
+
+def _colour_and_marker(identity: str) -> tuple[str, int]:
+    if identity in METHODS[: len(_BUILT_IN_COLOURS)]:
+        row = METHODS.index(identity)
+        return _BUILT_IN_COLOURS[row], row
+    # Python's own hash of a text differs from run to run.
+    rest, hue = divmod(zlib.crc32(identity.encode("utf-8", "replace")), _HUES)
+    marker, lightness = divmod(rest, len(_LIGHTNESSES))
+    return to_hex(colorsys.hls_to_rgb(hue / _HUES, _LIGHTNESSES[lightness], _SATURATION)), marker
