@@ -6,11 +6,8 @@ from typing import Annotated
 from typer import Option
 
 import eigenfaces
-from eigenfaces.cli.options import (
-    Json,
-    Source,
-    learning,
-)
+from eigenfaces import gallery
+from eigenfaces.cli.options import Json, Source, learning
 from eigenfaces.cli.terminal import progress, show
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import counted
@@ -35,11 +32,9 @@ def inspect(
     checkup = eigenfaces.inspect(source, options, progress)
     written = []
     if out is not None:
-        from eigenfaces.gallery import plot_checkup, save_figure
-
-        figure = plot_checkup(checkup)
+        figure = gallery.plot_checkup(checkup)
         written = out.write(
-            lambda to: save_figure(figure, to if out.is_file else to / "checkup.png")
+            lambda to: gallery.save_figure(figure, to if out.is_file else to / "checkup.png")
         )
     lines = []
     for heading, found in checkup.findings().items():
@@ -66,22 +61,17 @@ def crop(
     """
     from eigenfaces.data.loading import load
     from eigenfaces.data.placing import placing_asked
-    from eigenfaces.gallery import write_crops
 
     if not (placing_asked(options) or options.align):
         options = replace(options, crop_faces=True)
     images = load(source, options, progress=progress)
     placements = images.placements or ()
-    written = out.write(lambda folder: write_crops(images, folder))
+    written = out.write(lambda folder: gallery.write_crops(images, folder))
     faces = [
         {"name": name, "corners": placement.corners, "angle": placement.angle}
         for name, placement in zip(images.names, placements, strict=True)
     ]
     skipped = [{"name": file.name, "reason": file.reason} for file in images.skipped]
     line = f"Cut out {counted(len(images), 'face')}: {images.preparation}."
-    show(
-        as_json,
-        {"faces": faces, "skipped": skipped},
-        [line],
-        written if as_json else [out.path, written[-1]],
-    )
+    shown = written if as_json else [out.path, written[-1]]
+    show(as_json, {"faces": faces, "skipped": skipped}, [line], shown)

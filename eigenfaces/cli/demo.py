@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, cast
 from typer import Option
 
 import eigenfaces
-from eigenfaces.cli.experiment_text import experiment_lines
+from eigenfaces import gallery
+from eigenfaces.cli.evaluate import experiment_lines
 from eigenfaces.cli.options import Json
 from eigenfaces.cli.terminal import progress, say, say_json
 from eigenfaces.output.destination import Destination
@@ -28,8 +29,6 @@ def demo(
 
     Example: eigenfaces demo --out outputs
     """
-    from eigenfaces import gallery
-
     sets = {name: eigenfaces.load(name) for name in _COMPONENTS}
     lines, written = [], []
     with out.writing() as staged:

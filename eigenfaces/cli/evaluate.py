@@ -1,6 +1,6 @@
-"""The command that runs experiments."""
+"""The command that runs experiments, and their results as lines for the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from inspect import signature
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, BadParameter, Context, Option
 
 import eigenfaces
-from eigenfaces.cli.experiment_text import experiment_lines
+from eigenfaces import gallery
 from eigenfaces.cli.help import headed
 from eigenfaces.cli.options import (
     SOURCE_HELP,
@@ -26,7 +26,7 @@ from eigenfaces.cli.options import (
     shares,
 )
 from eigenfaces.cli.recipes import METHOD_HEADING, matching, recipes
-from eigenfaces.cli.terminal import others_on_stderr, progress, show
+from eigenfaces.cli.terminal import columns, others_on_stderr, progress, show
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.evaluation.protocols import REPEATS
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 
 
 _RESULTS = "Results, for the screen and for print"
+_SHOWN_COMPARISONS = 21
 
 
 @headed(_RESULTS)
@@ -143,7 +144,7 @@ def evaluate(
     """
     if replay is not None:
         _require_only_output_options(context)
-        return _replay(replay, source, out, as_json, style)
+        return _present(out, as_json, style, *_replay(replay, source))
     if source is None:
         raise BadParameter("give the images to test on, or --replay.", param_hint="SOURCE")
     methods = recipes(",".join(method or ["auto"]), parse_counts(components), settings)
@@ -179,7 +180,7 @@ def evaluate(
                 degrade=degrade,
                 test_options=_overridden(options, for_test),
             )
-    return _present(experiment, out, as_json, style)
+    return _present(out, as_json, style, experiment)
 
 
 def _require_only_output_options(context: Context) -> None:
@@ -193,12 +194,9 @@ def _require_only_output_options(context: Context) -> None:
 
 
 def _replay(
-    settings: Path,
-    source: str | None,
-    out: Destination | None,
-    as_json: bool,
-    style: dict[str, Any],
-) -> None:
+    settings: Path, source: str | None
+) -> "tuple[Experiment | PairExperiment, dict[str, Any], list[str]]":
+    """The new run, and the verdict on it as JSON and as lines."""
     with others_on_stderr():
         replayed = eigenfaces.replay(settings, source, progress=progress)
     verdict = {"same_figures": replayed.has_same_figures, "differences": replayed.differences}
@@ -206,18 +204,26 @@ def _replay(
     lines = ["", f"The figures {figures} in {settings}."]
     if replayed.folder != Path.cwd():
         lines.append(f"Its files were read from {replayed.folder}.")
-    _present(replayed.experiment, out, as_json, style, {"replay": verdict}, lines)
+    return replayed.experiment, {"replay": verdict}, lines
 
 
 def _present(
-    experiment: "Experiment | PairExperiment",
     out: Destination | None,
     as_json: bool,
     style: dict[str, Any],
+    experiment: "Experiment | PairExperiment",
     more_keys: dict[str, Any] | None = None,
     more_lines: Sequence[str] = (),
 ) -> None:
-    written = [] if out is None else out.write(lambda folder: _write(experiment, folder, **style))
+    written = []
+    if out is not None:
+        latex = {"caption": style["caption"], "label": style["table_label"]}
+        with gallery.for_print(style["width"], style["titles"]):
+            written = out.write(
+                lambda folder: gallery.write_experiment(
+                    experiment, folder, style["format"], **latex
+                )
+            )
     document = {**experiment.summary(), **(more_keys or {})} if as_json else {}
     show(as_json, document, [*experiment_lines(experiment), *more_lines], written)
 
@@ -233,16 +239,24 @@ def _overridden(options: LoadOptions, changes: dict[str, Any]) -> LoadOptions:
     return replace(options, **changes)
 
 
-def _write(
-    experiment: "Experiment | PairExperiment",
-    out: Path,
-    format: str,
-    titles: bool,
-    width: str | None,
-    caption: str | None,
-    table_label: str,
-) -> list[Path]:
-    from eigenfaces.gallery import for_print, write_experiment
-
-    with for_print(width, titles):
-        return write_experiment(experiment, out, format, caption=caption, label=table_label)
+def experiment_lines(experiment: "Experiment | PairExperiment") -> Iterator[str]:
+    settings = experiment.settings
+    aligned = ", aligned in each split" if settings["aligned"] else ""
+    images = f"{settings['images']:,} images, {settings['preparation']}{aligned}"
+    if not isinstance(experiment, eigenfaces.Experiment):
+        count, folds = settings["training_pairs"], settings["splits"]
+        learned = f"after learning from {count:,} others" if count else f"in {folds} folds"
+        yield f"{images}; {settings['pairs']:,} pairs, {learned}."
+        yield from columns(*experiment.table())
+        return
+    splits = f", {settings['splits']:,} splits" if settings["splits"] > 1 else ""
+    yield f"{images}; protocol {settings['protocol']}{splits}."
+    yield from columns(*experiment.table(), 1 + len(experiment.conditions))
+    curve = experiment.best.open_set
+    if curve is not None and curve.strangers < 100:
+        yield f"n/a: a rate of 1 in N takes N tests of strangers, and there were {curve.strangers}."
+    header, rows = experiment.comparison_table()
+    if rows:
+        yield from ("", *columns(header, rows[:_SHOWN_COMPARISONS], 2 + len(experiment.conditions)))
+    if len(rows) > _SHOWN_COMPARISONS:
+        yield f"and {len(rows) - _SHOWN_COMPARISONS:,} more, in --json and --out"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import eigenfaces
+from eigenfaces import gallery
 from eigenfaces.cli.options import (
     Components,
     Counts,
@@ -104,10 +105,8 @@ def reconstruct(
     )
     written = []
     if out is not None:
-        from eigenfaces.gallery import write_quality
-
         written = out.write(
-            lambda folder: write_quality(loaded, batches, quality, folder, format, progress)
+            lambda folder: gallery.write_quality(loaded, batches, quality, folder, format, progress)
         )
     show(as_json, quality.summary(), _quality_report(quality), written)
 
@@ -174,8 +173,6 @@ def restore(
 
     Example: eigenfaces restore faces.model damaged/ --mask mask.png --out outputs/restored
     """
-    from eigenfaces.gallery import ImageWriter, write_repairs
-
     if robust and mask is not None:
         raise EigenfacesError("give --mask or --robust, not both.")
     loaded = image_model(model)
@@ -183,12 +180,12 @@ def restore(
     details = {}
     with out.writing() as folder:
         if robust:
-            records, written = write_repairs(loaded, batches, folder)
+            records, written = gallery.write_repairs(loaded, batches, folder)
             count, details["results"] = len(records), records
             damaged = sum(record["damaged_share"] > 0 for record in records)
             done = f"Found and filled in damage in {damaged:,} of"
         else:
-            writer, written = ImageWriter(folder), []
+            writer, written = gallery.ImageWriter(folder), []
             for batch in batches:
                 written += writer.write_all(loaded.restore(batch, masks))
             count, done = len(written), "Denoised" if mask is None else "Filled in"

@@ -12,14 +12,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from eigenfaces.cli.options import (
-    SOURCE_HELP,
-    Json,
-    ModelPath,
-    expanded,
-    reading,
-    shares,
-)
+from eigenfaces import gallery
+from eigenfaces.cli.options import SOURCE_HELP, Json, ModelPath, expanded, reading, shares
 from eigenfaces.cli.saving import image_model
 from eigenfaces.cli.spelling import with_flags
 from eigenfaces.cli.terminal import progress, remark, show
@@ -92,15 +86,12 @@ def _identifications(
     visits: _Visits,
 ) -> Iterator["Identification"]:
     """Each source's results in turn. A clip's entry in `visits` is made once it is through."""
-    if out is not None:
-        from eigenfaces.gallery import ImageWriter, write_annotated
-
-        writer = ImageWriter(out)
+    writer = None if out is None else gallery.ImageWriter(out)
     for source in sources:
         results = model.identifications(source, top, options, progress)
-        if out is not None:
+        if writer is not None:
             held = list(results)
-            write_annotated(source, held, writer, options)
+            gallery.write_annotated(source, held, writer, options)
             results = iter(held)
         home = Path(source) if Path(source).is_dir() else Path(source).parent
         sightings = []
@@ -120,7 +111,7 @@ def _json_pieces(
     yield f'{{"rejection": {json.dumps(with_flags(model.rejection_note))}, "results": ['
     for number, found in enumerate(results):
         yield (",\n" if number else "\n") + json.dumps(found, default=vars)
-    stays = [{"source": source, **vars(one)} for source, own in visits.items() for one in own]
+    stays = [{"source": source, **vars(one)} for source in visits for one in visits[source]]
     yield f'\n], "appearances": {json.dumps(stays)}}}\n'
 
 

@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 import eigenfaces
+from eigenfaces import gallery
 from eigenfaces.cli.options import Json, Source, learning
 from eigenfaces.cli.terminal import progress, show
 from eigenfaces.data.options import LoadOptions
@@ -24,10 +25,8 @@ def _write(
     stimuli: "Stimuli", out: Destination, as_json: bool, key: str, line: str, **more: Any
 ) -> None:
     """The JSON has each picture's record under `key`."""
-    from eigenfaces.gallery import write_stimuli
-
-    written = out.write(lambda folder: write_stimuli(stimuli, folder))
-    records = [{**own, "file": path} for own, path in zip(stimuli.records, written, strict=False)]
+    written = out.write(lambda folder: gallery.write_stimuli(stimuli, folder))
+    records = [{**row, "file": path} for row, path in zip(stimuli.records, written, strict=False)]
     shown: list[Path] = written if as_json else [out.path, *written[len(stimuli) :]]
     show(as_json, {key: records, **more}, [line], shown)
 
@@ -39,10 +38,10 @@ def average(source: Source, out: Out, *, as_json: Json = False, options: LoadOpt
     Example: eigenfaces average portraits/ --crop-faces --margin 0.5 --size 450x600 --out mean
     """
     made = eigenfaces.average(source, options=options, progress=progress)
-    by_distance = sorted(made.distances, key=lambda own: -own["distance"])
+    by_distance = sorted(made.distances, key=lambda row: -row["distance"])
     line = (
         f"Averaged {counted(len(by_distance), 'image')}. Farthest from their average: "
-        f"{some_of([own['name'] for own in by_distance[:3]])}."
+        f"{some_of([row['name'] for row in by_distance[:3]])}."
     )
     _write(made, out, as_json, "averages", line, results=made.distances)
 
