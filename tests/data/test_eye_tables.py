@@ -47,10 +47,9 @@ def place_all(table):
         ",file,x1,y1,x2,y2\n0,a.jpg,160,200,253,200",
         "name,file,x,y,w,h,LeftPupilY,LeftPupilX,RightPupilY,RightPupilX\n"
         "Ada,a.jpg,1,2,3,4,200,160,200,253",
-        "file,left_eye_centroid_x,left_eye_centroid_y,right_eye_centroid_x,right_eye_centroid_y\n"
+        "Pupils\nfile,x_left_eye (px),y_left_eye (px),x_right_eye (px),y_right_eye (px)\n"
         "a.jpg,160,200,253,200",
         "image,nose_x,nose_y,le_x,le_y,re_x,re_y\na.jpg,9,9,160,200,253,200",
-        "file,left_eye_row,left_eye_col,right_eye_row,right_eye_col\na.jpg,200,160,200,253",
         "left_eyebrow_x,left_eyebrow_y,left_eye_inner_corner_x,left_eye_inner_corner_y,"
         "left_eye_center_x,left_eye_center_y,right_eye_center_x,right_eye_center_y,image\n"
         "1,2,3,4,253,200,160,200,a.jpg",
@@ -66,11 +65,13 @@ def test_pupils_are_found_however_they_are_listed(table, text, no_warnings):
     ("text", "found"),
     [
         ("1\nimage_id x_1 y_1 width height\na.jpg 160 200 253 200", "x_1, y_1, width, height"),
-        ("file,xmin,ymin,xmax,ymax\na.jpg,160,200,253,200", "called xmin"),
-        ("file,left,top,right,bottom\na.jpg,160,200,253,200", "called left, top"),
-        ("file,mouth_x1,mouth_y1,mouth_x2,mouth_y2\na.jpg,160,200,253,200", "called mouth"),
-        ("file,eye_x,eye_y,eye_w,eye_h\na.jpg,160,200,253,200", "called eye_x"),
-        ("file,x0,y0,x1,y1,x2,y2\na.jpg,160,200,253,200,9,9", r"6 numbers \(x0, y0"),
+        ("file,xmin,ymin,xmax,ymax\na.jpg,160,200,253,200", "called file, xmin"),
+        ("file,left,top,right,bottom\na.jpg,160,200,253,200", "left, top"),
+        ("file,mouth_x1,mouth_y1,mouth_x2,mouth_y2\na.jpg,160,200,253,200", "mouth_x1"),
+        ("file,eye_x,eye_y,eye_w,eye_h\na.jpg,160,200,253,200", "eye_x, eye_y"),
+        ("file,le_x,le_y,le_w,re_x,re_y,re_w\na.jpg,160,200,9,253,200,9", "box around each eye"),
+        ("file,le_row,le_col,re_row,re_col\na.jpg,200,160,200,253", "le_row"),
+        ("file,x0,y0,x1,y1,x2,y2\na.jpg,160,200,253,200,9,9", "x0, y0"),
         ("a.jpg,160,200,253,200,9,9", "6 numbers, and no header"),
         ("a.jpg,160,200", "no row holds"),
         ("", "no row holds"),
@@ -97,14 +98,17 @@ def heads(degrees):
     return np.column_stack([200 + 220j - half, 200 + 220j + half]).view(float)
 
 
-@pytest.mark.filterwarnings("ignore:.*tilted heads")
-@pytest.mark.parametrize("degrees", [[25], [-35] * 3, [40] * 3, [-50, 50], [0, 5, 70]])
-def test_tilted_heads_need_no_header(place_all, degrees):
-    assert [found.angle for found in place_all(heads(degrees))] == pytest.approx(degrees)
+def test_square_boxes_that_look_level_are_refused(place_all):
+    with pytest.raises(EigenfacesError, match="look like boxes"):
+        place_all([(250, 100, side, side) for side in (95, 100, 110)])
 
 
-def test_heads_that_all_lean_like_a_diagonal_are_remarked_on(place_all, table):
-    with pytest.warns(EigenfacesWarning, match="may be opposite corners"):
+def test_a_few_tilted_heads_need_no_header(place_all):
+    assert [found.angle for found in place_all(heads([0, 5, 70]))] == pytest.approx([0, 5, 70])
+
+
+def test_heads_that_all_lean_need_a_header_that_names_the_eyes(place_all, table):
+    with pytest.raises(EigenfacesError, match="head their columns left_eye_x"):
         place_all(heads([35, 36]))
     named = table("file,eye1_x,eye1_y,eye2_x,eye2_y\na.jpg,100,100,150,150")
     assert named.placements("a.jpg", PHOTO)[0].angle == pytest.approx(45)
