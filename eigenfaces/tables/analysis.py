@@ -11,14 +11,14 @@ from eigenfaces.pca.fit import fit_pca
 from eigenfaces.support.arrays import Matrix
 from eigenfaces.support.display import html_table
 from eigenfaces.support.files import PathLike, write_columns
+from eigenfaces.tables.covariance import spreads_of
 from eigenfaces.tables.export import sheets_of, summary_of
+from eigenfaces.tables.interpretation import findings, sentence
 from eigenfaces.tables.loading import TableLike, load_table
 from eigenfaces.tables.model import TableModel
 from eigenfaces.tables.results import TableResults
 from eigenfaces.tables.rotation import ROTATIONS
-from eigenfaces.tables.spectrum import spreads_of
 from eigenfaces.tables.table import Table
-from eigenfaces.tables.wording import findings, sentence
 
 # One column rules when its spread is this many times the typical one's, and it holds most variance.
 _RULING_SPREAD = 5

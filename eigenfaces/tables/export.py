@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from eigenfaces.support.arrays import Array, Vector
+from eigenfaces.tables.interpretation import sentence, swaying_rows, worst_fitted_rows
 from eigenfaces.tables.results import TableResults
 from eigenfaces.tables.table import FilledCell, Table
-from eigenfaces.tables.wording import sentence, swaying_rows, worst_fitted_rows
 
 Sheet = dict[str, Any]
 """Columns by name."""

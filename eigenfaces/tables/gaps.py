@@ -9,8 +9,8 @@ from eigenfaces.errors import EigenfacesError, counted, some_of, warn
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.support.arrays import Array, Matrix
-from eigenfaces.tables.filling import best_counts, filled_by_pca, filled_from
-from eigenfaces.tables.grid import Grid
+from eigenfaces.tables.imputation import best_counts, filled_by_pca, filled_from
+from eigenfaces.tables.reading.grid import Grid
 from eigenfaces.tables.table import FilledCell
 
 MISSING = ("error", "drop", "mean", "pca")

@@ -13,11 +13,11 @@ import numpy as np
 from eigenfaces.errors import EigenfacesError, counted, require_choice, some_of, warn
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.support.arrays import Array
-from eigenfaces.tables.columns import Readings, naming_column
-from eigenfaces.tables.files import read_grid
-from eigenfaces.tables.frames import grid_in_memory
 from eigenfaces.tables.gaps import MISSING, Numbers, fitted_filler, learning_filler
-from eigenfaces.tables.grid import Grid
+from eigenfaces.tables.reading.column_types import Readings, naming_column
+from eigenfaces.tables.reading.dataframes import grid_in_memory
+from eigenfaces.tables.reading.grid import Grid
+from eigenfaces.tables.reading.spreadsheets import read_grid
 from eigenfaces.tables.table import Table
 from eigenfaces.text.labels import warn_of_look_alikes
 from eigenfaces.text.names import composed

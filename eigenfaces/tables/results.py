@@ -11,11 +11,10 @@ from eigenfaces.errors import EigenfacesError
 from eigenfaces.pca.fit import fix_signs
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.support.arrays import Array, Matrix, Vector
-from eigenfaces.tables.bootstrap import Stability, stability_of
-from eigenfaces.tables.noise import Noise, noise_in
+from eigenfaces.tables.covariance import ROUNDING, spreads_of
 from eigenfaces.tables.rotation import ROTATIONS
-from eigenfaces.tables.spectrum import ROUNDING, spreads_of
 from eigenfaces.tables.table import Table
+from eigenfaces.tables.uncertainty import Noise, Stability, noise_in, stability_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -14,7 +14,7 @@ from eigenfaces.gallery.style import COLOURS, DIVERGING, FAINT, INK, literal, ne
 from eigenfaces.gallery.tables.captions import add_arrows, add_captions, add_cross
 from eigenfaces.support.arrays import Array, Matrix, Vector
 from eigenfaces.tables.analysis import TableAnalysis
-from eigenfaces.tables.bootstrap import LEAST_ROWS
+from eigenfaces.tables.uncertainty import LEAST_ROWS
 
 _MOST_ARROWS, _MOST_BARS = 20, 10
 _MOST_COLUMNS, _MOST_COMPONENTS = 40, 10

@@ -20,7 +20,7 @@ from eigenfaces.gallery.style import FAINT, INK, look
 from eigenfaces.gallery.tables.captions import Caption, add_arrows, add_captions, add_cross
 from eigenfaces.support.arrays import Indices, Matrix
 from eigenfaces.tables.analysis import TableAnalysis
-from eigenfaces.tables.ellipses import confidence_ellipse
+from eigenfaces.tables.uncertainty import confidence_ellipse
 
 _MOST_NAMED_ROWS, _OUTERMOST_NAMED, _OUTERMOST_DRAWN = 60, 6, 20
 _MOST_ARROWS = 12

@@ -3,7 +3,7 @@ import pytest
 from sklearn.datasets import load_wine
 
 from eigenfaces import EigenfacesWarning, fit_pca, load_table
-from eigenfaces.tables.filling import filled_from
+from eigenfaces.tables.imputation import filled_from
 
 pytestmark = pytest.mark.filterwarnings("ignore:filled")
 

@@ -7,8 +7,8 @@ import numpy as np
 from eigenfaces.errors import counted, some_of
 from eigenfaces.support.arrays import Vector
 from eigenfaces.support.display import plain_number
-from eigenfaces.tables.bootstrap import LEAST_ROWS
 from eigenfaces.tables.results import TableResults
+from eigenfaces.tables.uncertainty import LEAST_ROWS
 
 _NAMED_ROWS = 3
 _MOST_DESCRIBED = 10

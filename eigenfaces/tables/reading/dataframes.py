@@ -10,9 +10,8 @@ import numpy as np
 
 from eigenfaces.errors import EigenfacesError, some_of
 from eigenfaces.support.arrays import Array
-from eigenfaces.tables.grid import Grid, NumberColumn
+from eigenfaces.tables.reading.grid import Grid, NumberColumn, StoredNumber
 from eigenfaces.tables.table import Table
-from eigenfaces.tables.workbook import StoredNumber
 from eigenfaces.text.labels import label_text
 
 _SOURCE = "the table"

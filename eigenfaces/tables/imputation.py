@@ -7,7 +7,7 @@ import numpy as np
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.support.arrays import Matrix, Vector
 from eigenfaces.support.parallel import blas_threads
-from eigenfaces.tables.spectrum import ROUNDING, components_of, spreads_of
+from eigenfaces.tables.covariance import ROUNDING, components_of, spreads_of
 
 _COUNTS_TO_TRY = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 50)
 # The search ends after so many counts in a row that cut the squared error by less than this share.

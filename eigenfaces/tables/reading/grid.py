@@ -11,7 +11,7 @@ import numpy as np
 
 from eigenfaces.errors import EigenfacesError, some_of, warn
 from eigenfaces.support.arrays import Vector
-from eigenfaces.tables.levels import join_levels
+from eigenfaces.tables.reading.header import join_levels
 from eigenfaces.text.delimited import Row, trimmed
 from eigenfaces.text.headings import is_total
 from eigenfaces.text.names import composed
@@ -198,3 +198,7 @@ def _grid(path: Path, names: list[str], body: list[Row]) -> Grid:
             name = heading or ("" if names and not columns else f"column {at + 1}")
             columns[name if name not in columns else f"{name} (column {at + 1})"] = cells
     return Grid(str(path), [line for line, _ in body], columns)
+
+
+class StoredNumber(str):
+    """A cell that the workbook stores as a number, so that its point is surely decimal."""

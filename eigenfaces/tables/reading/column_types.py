@@ -7,8 +7,7 @@ import numpy as np
 
 from eigenfaces.errors import EigenfacesError, some_of, warn
 from eigenfaces.support.arrays import Matrix, Vector
-from eigenfaces.tables.grid import Grid, NumberColumn
-from eigenfaces.tables.workbook import StoredNumber
+from eigenfaces.tables.reading.grid import Grid, NumberColumn, StoredNumber
 from eigenfaces.text.headings import name_columns
 from eigenfaces.text.numbers import DECIMAL_MARKS, is_missing, readings, without_unit
 

@@ -6,8 +6,8 @@ from matplotlib.path import Path
 from sklearn.datasets import load_breast_cancer, load_wine
 
 from eigenfaces import analyze_table
-from eigenfaces.tables import bootstrap, noise, results
-from eigenfaces.tables.ellipses import confidence_ellipse
+from eigenfaces.tables import results, uncertainty
+from eigenfaces.tables.uncertainty import confidence_ellipse
 
 pytestmark = pytest.mark.filterwarnings("ignore::eigenfaces.EigenfacesWarning")
 
@@ -80,7 +80,7 @@ def test_a_loading_of_nothing_has_no_stable_sign():
 def test_a_long_table_gets_the_noise_that_shuffling_gives(monkeypatch):
     values = drawn([3, 2, 1, 1, 1], 6000) ** 3
     quick = analyze_table(values, standardize=True).noise_variances
-    monkeypatch.setattr(noise, "_MANY_ROWS", 10**9)
+    monkeypatch.setattr(uncertainty, "_MANY_ROWS", 10**9)
     shuffled = analyze_table(values, standardize=True).noise_variances
     np.testing.assert_allclose(quick, shuffled, atol=0.01)
     assert quick[0] > 1.03
@@ -90,7 +90,7 @@ def test_a_long_table_gets_the_noise_that_shuffling_gives(monkeypatch):
 def test_a_long_table_gets_the_intervals_that_its_rows_give(monkeypatch, standardize):
     values = planted(2, 0, 4000)[:, :6]
     by_groups = analyze_table(values, standardize=standardize).variance_intervals
-    monkeypatch.setattr(bootstrap, "_LEAST_GROUPS", 10**9)
+    monkeypatch.setattr(uncertainty, "_LEAST_GROUPS", 10**9)
     by_rows = analyze_table(values, standardize=standardize).variance_intervals
     np.testing.assert_allclose(np.diff(by_groups), np.diff(by_rows), rtol=0.25)
 
