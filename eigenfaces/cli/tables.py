@@ -166,7 +166,7 @@ def _plain_analysis(analysis: "TableAnalysis", shown: list[int]) -> Iterator[str
     named: dict[str, Mapping[str, Vector]] = {
         "supplementary row": analysis.supplementary_rows,
         f"centre of {table.label_column}": analysis.label_centres,
-        **{f"centre of {name}": own for name, own in analysis.supplementary_centres.items()},
+        **{f"centre of {name}": means for name, means in analysis.supplementary_centres.items()},
     }
     for heading, scores in named.items():
         yield from _scores([heading, *names], list(scores), list(scores.values()), shown)

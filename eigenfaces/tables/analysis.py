@@ -1,5 +1,6 @@
 """PCA of a table, explained by the names of its columns."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,21 +9,43 @@ import numpy as np
 
 from eigenfaces.errors import counted, require_choice, some_of, warn
 from eigenfaces.pca.fit import fit_pca
-from eigenfaces.support.arrays import Matrix
+from eigenfaces.support.arguments import checked
+from eigenfaces.support.arrays import Matrix, Vector
 from eigenfaces.support.display import html_table
 from eigenfaces.support.files import PathLike, write_columns
 from eigenfaces.tables.covariance import spreads_of
-from eigenfaces.tables.export import sheets_of, summary_of
-from eigenfaces.tables.interpretation import findings, sentence
+from eigenfaces.tables.interpretation import findings, sentence, swaying_rows, worst_fitted_rows
 from eigenfaces.tables.loading import TableLike, load_table
 from eigenfaces.tables.model import TableModel
 from eigenfaces.tables.results import TableResults
-from eigenfaces.tables.rotation import ROTATIONS
-from eigenfaces.tables.table import Table
+from eigenfaces.tables.table import FilledCell, Table
 
-# One column rules when its spread is this many times the typical one's, and it holds most variance.
-_RULING_SPREAD = 5
+# A column dominates if its spread is this many times the typical one's, and it holds most variance.
+_DOMINANT_SPREAD = 5
 _COMPONENTS_IN_A_NOTEBOOK = 5
+_RESULTS_IN_SUMMARY = (
+    "loadings",
+    "correlations",
+    "scores",
+    "column_contributions",
+    "column_cos2",
+    "row_contributions",
+    "row_cos2",
+    "supplementary_columns",
+    "supplementary_rows",
+    "label_centres",
+    "supplementary_centres",
+    "rotated_correlations",
+    "suggested_components",
+    "noise_variances",
+    "variance_intervals",
+    "stable_signs",
+    "close_components",
+    "sentences",
+)
+
+Sheet = dict[str, Any]
+"""Columns by name."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,20 +70,62 @@ class TableAnalysis(TableResults):
         """The fit without the rows, as `save_model` keeps it."""
         return TableModel(self.table.columns, self.space, self.table.label_column)
 
+    @checked
     def project(self, rows: TableLike, whiten: bool = False, **reading: Any) -> Matrix:
-        """The (n, k) scores of new rows, as `TableModel.project` gives them."""
+        """Place new rows on the components.
+
+        Args:
+            rows: a table with the same columns, as `TableModel.prepare` takes it.
+            whiten: divide each score by its component's standard deviation. Off by default.
+            reading: any keyword of `TableModel.prepare`, such as `missing` or `sheet`.
+
+        Returns:
+            The (n, k) scores.
+        """
         return self.model.project(rows, whiten, **reading)
 
     def summary(self) -> dict[str, Any]:
-        """What `table --json` prints."""
-        return summary_of(self)
+        """Gather every result.
 
-    def sheets(self) -> dict[str, dict[str, Any]]:
-        """The variances, loadings, scores and so on, each as columns by name, for a DataFrame."""
-        return sheets_of(self)
+        Returns:
+            What `table --json` prints, with arrays in place of its lists of numbers.
+        """
+        table, space = self.table, self.space
+        return {
+            "rows": table.rows,
+            "columns": table.columns,
+            "labels": table.labels,
+            "mean": space.mean,
+            "scale": space.scale,
+            "variances": space.variances,
+            "variance_ratios": space.variance_ratios,
+            **{key: getattr(self, key) for key in _RESULTS_IN_SUMMARY},
+            "swaying_rows": [
+                [table.rows[row] for row in swaying_rows(self, at)]
+                for at in range(self.described_components)
+            ],
+            "worst_fitted_rows": [table.rows[row] for row in worst_fitted_rows(self)],
+            "filled": [cell._asdict() for cell in table.filled],
+        }
 
+    def sheets(self) -> dict[str, Sheet]:
+        """Lay the results out as tables.
+
+        Returns:
+            By a name such as `scores`, the columns of each, as a DataFrame takes them.
+        """
+        return dict(_sheets(self))
+
+    @checked
     def write_tables(self, out: PathLike) -> list[Path]:
-        """Write each of `sheets` as a CSV file."""
+        """Write each of `sheets` as a CSV file.
+
+        Args:
+            out: the folder to write them in.
+
+        Returns:
+            The files' paths.
+        """
         sheets = self.sheets()
         return [write_columns(Path(out) / f"{name}.csv", sheets[name]) for name in sheets]
 
@@ -79,9 +144,10 @@ class TableAnalysis(TableResults):
         )
 
 
+@checked
 def analyze_table(
     table: TableLike,
-    n_components: int | None = None,
+    n_components: int | float | None = None,
     *,
     variance: float | None = None,
     standardize: bool = False,
@@ -89,24 +155,38 @@ def analyze_table(
     seed: int = 0,
     **reading: Any,
 ) -> TableAnalysis:
-    """PCA of a file, a DataFrame, an (n, d) array or a `Table`.
+    """Find the principal components of a table, and what they mean.
 
     Args:
+        table: a CSV, TSV or XLSX file, a DataFrame, a dictionary of columns, an (n, d) array or
+            a `Table`.
+        n_components: how many components to keep, k. By default all.
+        variance: keep the fewest that hold this share of the variance, such as 0.9.
+        standardize: divide each column by its standard deviation, which columns in different
+            units need. Off by default.
         rotate: `varimax` turns the components that were asked for, or else those above noise.
+            By default none are turned.
         seed: for the shuffles and the resamples.
         reading: any keyword of `load_table`, such as `label`, `missing` or `supplementary`.
+
+    Returns:
+        A `TableAnalysis`, with (n, k) `scores`, (k, d) `loadings` and more.
+
+    >>> analysis = eigenfaces.analyze_table({"width": [2, 4, 6], "height": [3, 6, 9]})
+    >>> analysis.sentences
+    ['PC1 (100.0% of the variance) rises with height and width together.']
     """
     if rotate is not None:
-        require_choice("rotate", rotate, ROTATIONS)
+        require_choice("rotate", rotate, ["varimax"])
     if reading or not isinstance(table, Table):
         table = load_table(table, seed=seed, **reading)
     space = fit_pca(table.values, n_components, variance=variance, standardize=standardize)
-    _remark_on_spreads(table, standardize)
+    _warn_of_spreads(table, standardize)
     is_count_given = n_components is not None or variance is not None
     return TableAnalysis(table, space, rotate, space.n_components if is_count_given else None, seed)
 
 
-def _remark_on_spreads(table: Table, standardize: bool) -> None:
+def _warn_of_spreads(table: Table, standardize: bool) -> None:
     spreads = spreads_of(table.values)
     if constant := [repr(table.columns[at]) for at in np.flatnonzero(spreads == 0).tolist()]:
         warn(f"constant, and so of no weight in any component: column {some_of(constant)}.")
@@ -116,9 +196,66 @@ def _remark_on_spreads(table: Table, standardize: bool) -> None:
         not standardize
         and len(varying) > 1
         and share > 0.5
-        and varying[-1] > _RULING_SPREAD * np.median(varying[:-1])
+        and varying[-1] > _DOMINANT_SPREAD * np.median(varying[:-1])
     ):
         warn(
             f"the column {table.columns[widest]!r} holds {share:.1%} of the variance, and so "
             "dominates. If that is only because of its units, give `standardize=True`."
         )
+
+
+def _sheets(analysis: TableAnalysis) -> Iterator[tuple[str, Sheet]]:
+    table, space, places = analysis.table, analysis.space, range(analysis.space.n_components)
+    close = {first for first, _ in analysis.close_components}
+    variances = {
+        "component": analysis.names,
+        "variance": space.variances,
+        "share": space.variance_ratios,
+        "cumulative": space.variance_ratios.cumsum(),
+        "meaning": analysis.sentences,
+        "above_noise": [at < analysis.suggested_components for at in places],
+        "close_to_next": [at + 1 in close for at in places],
+        "noise": analysis.noise_variances,
+        "low": analysis.variance_intervals[:, 0],
+        "high": analysis.variance_intervals[:, 1],
+    }
+    yield "variances", variances
+
+    columns: Sheet = {"column": table.columns}
+    yield "loadings", _sheet(columns | {"mean": space.mean}, analysis.loadings)
+    yield "correlations", _sheet(columns, analysis.correlations)
+    yield "column-contributions", _sheet(columns, analysis.column_contributions)
+    yield "column-cos2", _sheet(columns, analysis.column_cos2)
+    yield "stable-signs", _sheet(columns, analysis.stable_signs)
+    if analysis.rotated_correlations is not None:
+        yield "rotated-correlations", _sheet(columns, analysis.rotated_correlations, "RC")
+
+    yield "scores", _sheet_of_rows(table, analysis.scores)
+    yield "row-contributions", _sheet_of_rows(table, analysis.row_contributions)
+    yield "row-cos2", _sheet_of_rows(table, analysis.row_cos2)
+    if table.filled:
+        yield "filled", dict(zip(FilledCell._fields, zip(*table.filled, strict=True), strict=True))
+
+    if analysis.supplementary_columns:
+        yield "supplementary-columns", _sheet_by_name("column", analysis.supplementary_columns)
+    if (extra := table.supplementary_rows) is not None:
+        yield "supplementary-rows", _sheet_of_rows(extra, analysis.supplementary_scores)
+    if analysis.label_centres:
+        yield "label-centres", _sheet_by_name("label", analysis.label_centres)
+    if centres := analysis.supplementary_centres:
+        rows = [(column, *one) for column in centres for one in centres[column].items()]
+        names, labels, scores = zip(*rows, strict=True)
+        first = {"column": names, "label": labels}
+        yield "supplementary-centres", _sheet(first, np.transpose(scores))
+
+
+def _sheet(first_columns: Sheet, by_component: Matrix, prefix: str = "PC") -> Sheet:
+    return first_columns | {f"{prefix}{at + 1}": values for at, values in enumerate(by_component)}
+
+
+def _sheet_of_rows(table: Table, by_row: Matrix) -> Sheet:
+    return _sheet({"row": table.rows} | ({"label": table.labels} if table.labels else {}), by_row.T)
+
+
+def _sheet_by_name(heading: str, vectors: Mapping[str, Vector]) -> Sheet:
+    return _sheet({heading: list(vectors)}, np.transpose(list(vectors.values())))

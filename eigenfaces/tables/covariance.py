@@ -1,4 +1,4 @@
-"""Quick eigenvalues of a small table, for work that needs hundreds of them."""
+"""Quick eigenvalues of a table's covariance, for work that needs hundreds of them."""
 
 import numpy as np
 

@@ -1,11 +1,11 @@
 """Filling a table's gaps from its other columns."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
+from eigenfaces.errors import counted
+from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.subspace import Subspace
-from eigenfaces.support.arrays import Matrix, Vector
+from eigenfaces.support.arrays import Array, Matrix, Vector
 from eigenfaces.support.parallel import blas_threads
 from eigenfaces.tables.covariance import ROUNDING, components_of, spreads_of
 
@@ -18,11 +18,32 @@ _MOST_CELLS_TO_CHOOSE_ON = 100_000
 _TOLERANCE, _MOST_ROUNDS = 3e-4, 200
 
 
-def filled_by_pca(values: Matrix, counts: Sequence[int]) -> Matrix:
-    """(n, d) values whose NaNs are the mean of what each number of components makes of them."""
-    filled, gaps = values.copy(), np.isnan(values)
-    filled[gaps] = np.mean([_filled(values, count)[gaps] for count in counts], axis=0)
-    return filled
+def impute(values: Matrix, method: str, is_active: Array, seed: int) -> tuple[Matrix, str]:
+    """(n, d) values with their NaNs filled by `mean` or `pca`, and a few words on how.
+
+    Only the active rows are learned from.
+    """
+    active = values[is_active]
+    counts = _best_counts(active, seed) if method == "pca" else [0]
+    if counts == [0]:
+        why = ", since the other columns tell no more" if method == "pca" else ""
+        filled = np.where(np.isnan(values), np.nanmean(active, axis=0), values)
+        return filled, f"with the column's mean{why}"
+    gaps, filled = np.isnan(active), values.copy()
+    active[gaps] = np.mean([_filled(active, count)[gaps] for count in counts], axis=0)
+    filled[is_active] = active
+    if np.isnan(filled).any():
+        space = fit_pca(active, max_components=counts[len(counts) // 2], standardize=True)
+        filled = filled_from(space, filled)
+    fewest = f"{counts[0]} to " if len(counts) > 1 else ""
+    return filled, f"from {fewest}{counted(counts[-1], 'component')} of the columns"
+
+
+def impute_from(values: Matrix, method: str, space: Subspace) -> tuple[Matrix, str]:
+    """As `impute`, but from an earlier fit."""
+    if method == "pca":
+        return filled_from(space, values), "from the model's components"
+    return np.where(np.isnan(values), space.mean, values), "with the model's mean"
 
 
 def _filled(values: Matrix, count: int) -> Matrix:
@@ -35,7 +56,7 @@ def _filled(values: Matrix, count: int) -> Matrix:
     gaps = np.isnan(values)
     filled = np.where(gaps, np.nanmean(values, axis=0), values)
     has_gaps = gaps.any(axis=1)
-    own_gaps = gaps[has_gaps]
+    gaps_in_rows = gaps[has_gaps]
     for _ in range(_MOST_ROUNDS if count and gaps.any() else 0):
         mean, spread = filled.mean(axis=0), spreads_of(filled)
         standard = (filled - mean) / np.where(spread > 0, spread, np.inf)
@@ -45,13 +66,13 @@ def _filled(values: Matrix, count: int) -> Matrix:
 
         before = standard[has_gaps]
         redrawn = (before @ components[:count].T * shrinkage) @ components[:count]
-        filled[gaps] = (mean + spread * redrawn)[own_gaps]
-        if np.sqrt(np.mean((redrawn - before)[own_gaps] ** 2)) < _TOLERANCE:
+        filled[gaps] = (mean + spread * redrawn)[gaps_in_rows]
+        if np.sqrt(np.mean((redrawn - before)[gaps_in_rows] ** 2)) < _TOLERANCE:
             break
     return filled
 
 
-def best_counts(values: Matrix, seed: int) -> list[int]:
+def _best_counts(values: Matrix, seed: int) -> list[int]:
     """The run of numbers of components that best brings back known cells that were hidden.
 
     One number often errs by chance, and its neighbours make up for that. Zero stands for the means.

@@ -5,8 +5,9 @@ from typing import Any
 
 from eigenfaces.errors import EigenfacesError, counted, some_of
 from eigenfaces.pca.subspace import Subspace
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Matrix
-from eigenfaces.tables.loading import TableLike, load_new_rows
+from eigenfaces.tables.loading import Name, TableLike, load_new_rows, read_grid
 from eigenfaces.tables.table import Table
 from eigenfaces.tables.telling import are_images
 
@@ -19,25 +20,64 @@ class TableModel:
     space: Subspace
     label_column: str | None = None
 
-    def prepare(self, rows: TableLike, **reading: Any) -> Table:
-        """The model's columns of a table, found by name. An array has them in the model's order.
+    @checked
+    def prepare(
+        self,
+        rows: TableLike,
+        *,
+        names: Name | None = None,
+        missing: str = "error",
+        decimal: str | None = None,
+        header: bool | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+    ) -> Table:
+        """Read the model's columns from new rows.
 
-        `reading` takes `names`, `missing`, `decimal`, `header`, `sheet` and `encoding`, as
-        `load_table` does. Gaps are filled from the model, and not from the other new rows.
+        Args:
+            rows: a table, as `load_table` takes it. Its columns are found by name, and others are
+                passed over. An (n, d) array has them in the model's order.
+            names: the column that names the rows. By default the first, if it holds text or IDs.
+            missing: for an empty or non-numeric cell: `error` (the default), `drop` its row, or
+                fill it from the model, by its `mean` or by `pca`.
+            decimal: `.` or `,`, where the file does not show which `1,234` means.
+            header: whether the file's first row names the columns. By default its cells decide.
+            sheet: the name of a workbook's sheet. By default the first with numbers.
+            encoding: that of a text file, such as `cp1251`. By default Unicode or Windows-1252.
+
+        Returns:
+            A `Table` of (n, d) values, in the order of the model's columns.
         """
         if are_images(rows):
             raise EigenfacesError(
                 "this is a model of a table, and was given images. Give a table with the columns "
                 f"{some_of(self.columns)}."
             )
-        return load_new_rows(rows, self.columns, self.space, self.label_column, **reading)
+        grid = read_grid(rows, self.columns, decimal, header, sheet, encoding)
+        return load_new_rows(
+            grid, self.columns, self.space, self.label_column, names, missing, decimal
+        )
 
+    @checked
     def project(self, rows: TableLike, whiten: bool = False, **reading: Any) -> Matrix:
-        """The (n, k) scores of new rows, which are read as in `prepare`."""
+        """Place new rows on the components.
+
+        Args:
+            rows: a table with the same columns, as `TableModel.prepare` takes it.
+            whiten: divide each score by its component's standard deviation. Off by default.
+            reading: any keyword of `TableModel.prepare`, such as `missing` or `sheet`.
+
+        Returns:
+            The (n, k) scores.
+        """
         return self.space.project(self.prepare(rows, **reading).values, whiten)
 
     def summary(self) -> dict[str, Any]:
-        """What `info --json` prints."""
+        """Describe the model.
+
+        Returns:
+            What `info --json` prints.
+        """
         return {**self.space.summary(), "columns": self.columns}
 
     def __repr__(self) -> str:

@@ -10,9 +10,10 @@ from eigenfaces.data.labels.classes import classes_of, members_of
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.pca.fit import fix_signs
 from eigenfaces.pca.subspace import Subspace
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Array, Matrix, Vector
 from eigenfaces.tables.covariance import ROUNDING, spreads_of
-from eigenfaces.tables.rotation import ROTATIONS
+from eigenfaces.tables.rotation import varimax
 from eigenfaces.tables.table import Table
 from eigenfaces.tables.uncertainty import Noise, Stability, noise_in, stability_of
 
@@ -22,7 +23,7 @@ class TableResults:
     """A table of n rows and d columns, and its k components.
 
     Attributes:
-        rotation: the name of a rotation, or None.
+        rotation: `varimax`, or None.
         rotated_count: how many components it turns. By default those above noise, and at least 2.
         seed: for the shuffles and the resamples.
     """
@@ -38,8 +39,16 @@ class TableResults:
         """The k components' names: `PC1`, `PC2` and so on."""
         return [f"PC{number + 1}" for number in range(self.space.n_components)]
 
+    @checked
     def places_of(self, axes: Sequence[int] | None) -> list[int]:
-        """The indices of two components, given by their numbers from 1. By default the first."""
+        """Find the two components that a plot shows.
+
+        Args:
+            axes: their numbers from 1, such as (1, 3). None stands for the first two.
+
+        Returns:
+            Their indices from 0.
+        """
         count = self.space.n_components
         if axes is None:
             return list(range(min(2, count)))
@@ -128,7 +137,7 @@ class TableResults:
             return None
         correlations = self.correlations[: self.rotated_count or max(2, self.suggested_components)]
         known = np.nan_to_num(correlations)
-        rotated = ROTATIONS[self.rotation](known) @ known
+        rotated = varimax(known) @ known
         fix_signs(rotated)
         return np.where(np.isnan(correlations), np.nan, rotated)
 

@@ -1,7 +1,5 @@
 """Turning components so that each column belongs to few of them."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from eigenfaces.support.arrays import Matrix, Vector
@@ -42,6 +40,3 @@ def _best_angles(x: Matrix, y: Matrix) -> Vector:
     squares = (x + 1j * y) ** 2
     centred = squares - squares.mean(axis=1, keepdims=True)
     return np.asarray(np.angle(np.sum(centred**2, axis=1)) / 4)
-
-
-ROTATIONS: dict[str, Callable[[Matrix], Matrix]] = {"varimax": varimax}

@@ -21,7 +21,11 @@ class FilledCell(NamedTuple):
 class Table:
     """(n, d) `values`, the names of their `rows` and `columns`, and perhaps each row's label.
 
-    Attributes:
+    Args:
+        values: (n, d) numbers.
+        rows: the n rows' names.
+        columns: the d columns' names.
+        labels: the n rows' groups. By default there are none.
         label_column: the column that gave the `labels`.
         supplementary_columns: by name, more columns of numbers, which may hold NaN.
         supplementary_labels: by name, more columns of text.
@@ -40,8 +44,17 @@ class Table:
     filled: tuple[FilledCell, ...] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "values", read_only(np.asarray(self.values, np.float64)))
-        if self.values.shape != (len(self.rows), len(self.columns)):
+        try:
+            values, shape = np.asarray(self.values, np.float64), (len(self.rows), len(self.columns))
+            has_all_labels = self.labels is None or len(self.labels) == len(self.rows)
+        except (TypeError, ValueError) as error:
+            raise EigenfacesError(
+                "a Table takes an array of numbers, and lists of names for its rows and columns."
+            ) from error
+        object.__setattr__(self, "values", read_only(values))
+        if not has_all_labels:
+            raise EigenfacesError(f"`labels=` needs one for each of the {len(self.rows)} rows.")
+        if values.shape != shape:
             raise EigenfacesError(
                 f"values of shape {self.values.shape} do not fit {len(self.rows)} rows and "
                 f"{len(self.columns)} columns."

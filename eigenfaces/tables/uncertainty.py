@@ -1,4 +1,8 @@
-"""How large a component gets by chance: parallel analysis (Horn, 1965)."""
+"""How much of a table's PCA may be chance.
+
+Parallel analysis (Horn, 1965) says how large a component gets by chance. A bootstrap says how much
+the components would change with other rows like these. An ellipse bounds the centre of a group.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -16,9 +20,15 @@ from eigenfaces.tables.covariance import (
     variances_of,
 )
 
-_PERCENTILE = 95
+_PERCENTILE, _NORMAL_95 = 95, 1.959964
 # With so many rows, and so many for each column, a shuffled table's covariances are normal.
 _MANY_ROWS, _MANY_ROWS_A_COLUMN = 5000, 20
+# Of a bootstrap.
+LEAST_ROWS = 8
+# A long table's rows are dealt into this many groups, or fewer if their sums would not fit.
+_MOST_GROUPS, _LEAST_GROUPS, _MOST_SUMS = 500, 100, 10_000_000
+
+_Components = tuple[Vector, Matrix]
 
 
 class Noise(NamedTuple):
@@ -60,14 +70,6 @@ def _as_if_shuffled(centred: Matrix, random: np.random.Generator) -> Iterator[Ve
         yield np.linalg.eigvalsh(correlations * np.outer(spreads, spreads))[::-1]
 
 
-LEAST_ROWS = 8
-_NORMAL_95 = 1.959964
-# A long table's rows are dealt into this many groups, or fewer if their sums would not fit.
-_MOST_GROUPS, _LEAST_GROUPS, _MOST_SUMS = 500, 100, 10_000_000
-
-_Components = tuple[Vector, Matrix]
-
-
 class Stability(NamedTuple):
     """Of k components of d columns, all at 95%.
 
@@ -101,14 +103,14 @@ def stability_of(centred: Matrix, count: int, standardize: bool, seed: int) -> S
 
     drawn_variances, chance_gaps, same_signs = [], [], np.zeros((count, columns))
     with blas_threads(1):
-        for own_variances, own_components in resamples:
-            overlaps = own_components @ components.T
-            drawn_variances.append(own_variances[:count])
-            chance_gaps.append(_chance_gaps(own_variances, overlaps, variances))
+        for new_variances, new_components in resamples:
+            overlaps = new_components @ components.T
+            drawn_variances.append(new_variances[:count])
+            chance_gaps.append(_chance_gaps(new_variances, overlaps, variances))
             facing = np.sign(overlaps.diagonal()[:count, None])
-            same_signs += facing * own_components[:count] * components[:count] > 0
+            same_signs += facing * new_components[:count] * components[:count] > 0
 
-    is_close = -np.diff(variances) <= np.percentile(chance_gaps, 95, axis=0)
+    is_close = -np.diff(variances) <= np.percentile(chance_gaps, _PERCENTILE, axis=0)
     return Stability(
         _intervals(variances[:count], np.array(drawn_variances)),
         same_signs >= 0.975 * len(drawn_variances),
@@ -129,13 +131,13 @@ def _intervals(variances: Vector, drawn: Matrix) -> Matrix:
     return np.column_stack([np.minimum(low, variances), np.maximum(high, variances)])
 
 
-def _chance_gaps(own_variances: Vector, overlaps: Matrix, variances: Vector) -> Vector:
+def _chance_gaps(new_variances: Vector, overlaps: Matrix, variances: Vector) -> Vector:
     """How far apart this resample's errors would set each two neighbours, if they were equal.
 
     In the plane of the two, errors [[a, b], [b, c]] of the covariance give √((a - c)² + 4b²).
     """
-    along = own_variances @ overlaps**2 - variances
-    across = own_variances @ (overlaps[:, :-1] * overlaps[:, 1:])
+    along = new_variances @ overlaps**2 - variances
+    across = new_variances @ (overlaps[:, :-1] * overlaps[:, 1:])
     return np.asarray(np.hypot(np.diff(along), 2 * across))
 
 
@@ -174,9 +176,6 @@ def _of_groups(
         yield eigenpairs(covariance)
 
 
-_MISSED = 0.05
-
-
 def confidence_ellipse(points: Matrix) -> Matrix:
     """The (m, 2) outline of the 95% region for the mean of (n, 2) points, by Hotelling's T².
 
@@ -186,7 +185,7 @@ def confidence_ellipse(points: Matrix) -> Matrix:
     if count < 3:
         return np.empty((0, 2))
     # In two dimensions, the quantile has a closed form.
-    squared_radius = (count - 1) * (_MISSED ** (-2 / (count - 2)) - 1)
+    squared_radius = (count - 1) * ((1 - _PERCENTILE / 100) ** (-2 / (count - 2)) - 1)
     variances, directions = np.linalg.eigh(np.cov(points.T) / count)
     half_axes = np.sqrt(squared_radius * np.maximum(variances, 0))
     angles = np.linspace(0, 2 * np.pi, 121)

@@ -12,6 +12,7 @@ from eigenfaces.gallery.charts import on_plane, plane
 from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import COLOURS, DIVERGING, FAINT, INK, literal, new_figure, styled
 from eigenfaces.gallery.tables.captions import add_arrows, add_captions, add_cross
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Array, Matrix, Vector
 from eigenfaces.tables.analysis import TableAnalysis
 from eigenfaces.tables.uncertainty import LEAST_ROWS
@@ -21,8 +22,17 @@ _MOST_COLUMNS, _MOST_COMPONENTS = 40, 10
 
 
 @drawing
+@checked
 def plot_correlation_circle(analysis: TableAnalysis, axes: Sequence[int] | None = None) -> Figure:
-    """Each column's correlations with two components. Near the circle, they show all of it."""
+    """Each column's correlations with two components. Near the circle, they show all of it.
+
+    Args:
+        analysis: from `analyze_table`.
+        axes: the two components, counted from 1. By default (1, 2).
+
+    Returns:
+        A Matplotlib figure.
+    """
     places = analysis.places_of(axes)
     correlations = analysis.correlations.T
     figure, chart, tips = plane(analysis.space, correlations, "Correlation circle", places)
@@ -57,8 +67,17 @@ def _longest(tips: Matrix) -> list[int]:
 
 
 @drawing
+@checked
 def plot_contributions(analysis: TableAnalysis, axes: Sequence[int] | None = None) -> Figure:
-    """The columns and the rows that contribute most to each of two components."""
+    """The columns and the rows that contribute most to each of two components.
+
+    Args:
+        analysis: from `analyze_table`.
+        axes: the two components, counted from 1. By default (1, 2).
+
+    Returns:
+        A Matplotlib figure.
+    """
     places, table = analysis.places_of(axes), analysis.table
     figure = new_figure("Contributions (dashed: if all were equal)", 4.2 * len(places) + 0.6, 6)
     for at, (upper, lower) in zip(
@@ -82,10 +101,18 @@ def _bars(axes: Axes, names: Sequence[str], shares: Vector, title: str) -> None:
 
 
 @drawing
+@checked
 def plot_loadings(analysis: TableAnalysis, axes: Sequence[int] | None = None) -> Figure:
     """A heat map of each column's weight in the first components, and in those of `axes`.
 
     A loading whose sign is not stable stands in brackets.
+
+    Args:
+        analysis: from `analyze_table`.
+        axes: two components, counted from 1, to show even if they are not among the first ten.
+
+    Returns:
+        A Matplotlib figure.
     """
     first = range(min(_MOST_COMPONENTS, analysis.space.n_components))
     places = sorted({*first, *analysis.places_of(axes)})
@@ -97,8 +124,16 @@ def plot_loadings(analysis: TableAnalysis, axes: Sequence[int] | None = None) ->
 
 
 @drawing
+@checked
 def plot_rotated(analysis: TableAnalysis) -> Figure:
-    """A heat map of each column's correlation with the rotated components."""
+    """A heat map of each column's correlation with the rotated components.
+
+    Args:
+        analysis: from `analyze_table` with `rotate='varimax'`.
+
+    Returns:
+        A Matplotlib figure.
+    """
     if analysis.rotated_correlations is None:
         raise EigenfacesError("this analysis has no rotation. Make it with `rotate='varimax'`.")
     correlations = np.nan_to_num(analysis.rotated_correlations[:_MOST_COMPONENTS].T)

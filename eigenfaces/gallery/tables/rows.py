@@ -18,6 +18,7 @@ from eigenfaces.gallery.charts import (
 from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import FAINT, INK, look
 from eigenfaces.gallery.tables.captions import Caption, add_arrows, add_captions, add_cross
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Indices, Matrix
 from eigenfaces.tables.analysis import TableAnalysis
 from eigenfaces.tables.uncertainty import confidence_ellipse
@@ -28,10 +29,18 @@ _SUPPLEMENTARY = "#882255"
 
 
 @drawing
+@checked
 def plot_table_scatter(analysis: TableAnalysis, axes: Sequence[int] | None = None) -> Figure:
     """The rows on two components, such as `axes=(1, 3)`, coloured by label.
 
     Each label's centre has its 95% confidence ellipse.
+
+    Args:
+        analysis: from `analyze_table`.
+        axes: the two components, counted from 1. By default (1, 2).
+
+    Returns:
+        A Matplotlib figure.
     """
     places = analysis.places_of(axes)
     which = " and ".join(analysis.names[at] for at in places)
@@ -45,8 +54,17 @@ def plot_table_scatter(analysis: TableAnalysis, axes: Sequence[int] | None = Non
 
 
 @drawing
+@checked
 def plot_biplot(analysis: TableAnalysis, axes: Sequence[int] | None = None) -> Figure:
-    """The rows, with an arrow for the loadings of each of the weightiest columns."""
+    """The rows, with an arrow for the loadings of each of the weightiest columns.
+
+    Args:
+        analysis: from `analyze_table`.
+        axes: the two components, counted from 1. By default (1, 2).
+
+    Returns:
+        A Matplotlib figure.
+    """
     places = analysis.places_of(axes)
     arrows = on_plane(analysis.loadings.T, places)
     longest = np.argsort(-np.linalg.norm(arrows, axis=1), kind="stable")[:_MOST_ARROWS]

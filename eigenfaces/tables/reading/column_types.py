@@ -12,7 +12,7 @@ from eigenfaces.text.headings import name_columns
 from eigenfaces.text.numbers import DECIMAL_MARKS, is_missing, readings, without_unit
 
 
-class Readings:
+class ParsedColumns:
     """Some columns of a grid, each read with a decimal point and with a decimal comma."""
 
     def __init__(self, grid: Grid, columns: Iterable[str]) -> None:
@@ -39,25 +39,26 @@ class Readings:
 
     def _numbers(self, name: str, others: Sequence[str], decimal: str | None) -> Vector:
         """A column under the decimal mark that it shows, or else that the other columns show."""
-        grid, own = self._grid, self._values[name]
+        grid, values = self._grid, self._values[name]
         if decimal is not None:
-            return own[:, DECIMAL_MARKS.index(decimal)]
-        two_ways = np.flatnonzero(np.isfinite(own).all(axis=1) & (own[:, 0] != own[:, 1]))
-        if not len(two_ways):
-            return np.asarray(np.fmax(*own.T))
-        for witnesses in ([name], others):
-            only_point, only_comma = np.any([self._marks_shown(one) for one in witnesses], axis=0)
+            return values[:, DECIMAL_MARKS.index(decimal)]
+        ambiguous = np.flatnonzero(np.isfinite(values).all(axis=1) & (values[:, 0] != values[:, 1]))
+        if not len(ambiguous):
+            return np.asarray(np.fmax(*values.T))
+        for evidence in ([name], others):
+            only_point, only_comma = np.any([self._marks_shown(one) for one in evidence], axis=0)
             if only_point != only_comma:
-                return own[:, int(only_comma)]
+                return values[:, int(only_comma)]
         cells = grid.columns[name]
         if not (
-            grid.is_european or only_comma or any("," in cells[at] for at in two_ways.tolist())
+            grid.is_european or only_comma or any("," in cells[at] for at in ambiguous.tolist())
         ):
-            return own[:, 0]
-        row = int(two_ways[0])
+            return values[:, 0]
+        row = int(ambiguous[0])
+        with_point, with_comma = values[row]
         raise EigenfacesError(
             f"{grid.place(row)}, column {name!r} of {grid.source} holds {cells[row]}, which could "
-            f"be {own[row, 0]:g} or {own[row, 1]:g}. Say which with `decimal='.'` or `decimal=','`"
+            f"be {with_point:g} or {with_comma:g}. Say which with `decimal='.'` or `decimal=','`"
         )
 
     def _marks_shown(self, name: str) -> Vector:
@@ -67,7 +68,10 @@ class Readings:
 
 
 def naming_column(grid: Grid, free: Collection[str], text: Sequence[str]) -> str | None:
-    """A first column of IDs or of mostly distinct text, or else any of wholly distinct text."""
+    """A first column of IDs or of mostly distinct text, or else any of wholly distinct text.
+
+    It is one of the `free` columns, of which `text` are those that hold text.
+    """
     first, cells = next(iter(grid.columns.items()))
     is_given_index = first in grid.index and grid.row_names is not None
     if first in text and (is_given_index or len(set(cells)) > len(cells) / 2):
@@ -93,12 +97,12 @@ def _both_ways(name: str, cells: Sequence[str]) -> Matrix:
         return np.broadcast_to(cells.values[:, None], (len(cells), 2))
     pairs = [
         (float(cell),) * 2 if isinstance(cell, StoredNumber) else readings(cell)
-        for cell in _bare(name, cells)
+        for cell in _without_units(name, cells)
     ]
     return np.array(pairs, float)
 
 
-def _bare(name: str, cells: Sequence[str]) -> Sequence[str]:
+def _without_units(name: str, cells: Sequence[str]) -> Sequence[str]:
     """A column's cells, without the unit if all of them have the same."""
     first = next((cell for cell in cells if not is_missing(cell)), "")
     if not without_unit(first):

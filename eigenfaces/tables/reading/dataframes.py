@@ -34,15 +34,15 @@ def grid_in_memory(source: Any, headings: Sequence[str] | None = None) -> Grid:
     names = [_text(name) for name, _ in columns]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise EigenfacesError(f"several columns are named {some_of(repeated)}. Rename them.")
-    cells = {name: _column(own) for name, (_, own) in zip(names, columns, strict=True)}
-    lengths = {len(own) for own in cells.values()}
+    cells = {name: _column(values) for name, (_, values) in zip(names, columns, strict=True)}
+    lengths = {len(column) for column in cells.values()}
     if len(lengths) > 1:
         raise EigenfacesError("the table's columns differ in length.")
     if not any(lengths):
         raise EigenfacesError("the table is empty. PCA needs rows of numbers.")
     numbers = range(1, lengths.pop() + 1)
     categories = tuple(
-        _text(name) for name, own in columns if str(getattr(own, "dtype", "")) == "category"
+        _text(name) for name, values in columns if str(getattr(values, "dtype", "")) == "category"
     )
 
     index = getattr(source, "index", None) if hasattr(source, "columns") else None

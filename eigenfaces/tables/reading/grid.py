@@ -1,23 +1,22 @@
-"""Finding the header and the data among the rows of a file."""
+"""A grid of named columns of cells, and finding one among the rows of a file."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from eigenfaces.errors import EigenfacesError, some_of, warn
 from eigenfaces.support.arrays import Vector
-from eigenfaces.tables.reading.header import join_levels
-from eigenfaces.text.delimited import Row, trimmed
+from eigenfaces.tables.reading.header import find_header, numeric_columns
+from eigenfaces.text.delimited import Row
 from eigenfaces.text.headings import is_total
 from eigenfaces.text.names import composed
-from eigenfaces.text.numbers import is_missing, is_number, readings, without_unit
+from eigenfaces.text.numbers import is_missing, is_number, without_unit
 
-_ROWS_TO_TELL = 200
+
+class StoredNumber(str):
+    """A cell that its source stores as a number, so that its point is surely decimal."""
 
 
 class NumberColumn(Sequence[str]):
@@ -62,7 +61,7 @@ class Grid:
         """The column of this name, or else of this name in another case."""
         if name in self.columns:
             return name
-        alike = (own for own in self.columns if _loosely(own) == _loosely(name))
+        alike = (other for other in self.columns if _loosely(other) == _loosely(name))
         return next(alike, None)
 
     def require(self, name: str) -> str:
@@ -78,77 +77,31 @@ def _loosely(name: str) -> str:
     return " ".join(composed(name).casefold().split())
 
 
-def find_grid(path: Path, rows: list[Row], header: bool | None) -> Grid:
-    """Pass over titles, notes and totals, saying so. `header` None tells it from the first row."""
-    start = rows[:_ROWS_TO_TELL]
-    has_bare_numbers = any(is_number(cell) for _, cells in start for cell in cells)
-    # Among bare numbers, `400nm` is more likely a heading.
-    is_value = is_number if has_bare_numbers else lambda cell: bool(without_unit(cell))
-    numeric = Counter(at for _, cells in start for at, cell in enumerate(cells) if is_value(cell))
-    usual = {at for at, count in numeric.items() if 2 * count >= max(numeric.values())}
-    if not usual:
-        held = (
-            "is empty" if not rows else "has only one row" if len(rows) == 1 else "has no numbers"
-        )
-        raise EigenfacesError(f"{path} {held}. PCA needs rows of numbers.")
-
-    def filled(row: Row) -> int:
-        return sum(map(bool, row[1]))
-
-    def is_data(row: Row) -> bool:
-        numbers = sum(is_value(cell) for at, cell in enumerate(row[1]) if at in usual)
-        return 2 * numbers > len(usual)
-
-    first = next((at for at, row in enumerate(start) if is_data(row)), len(start) - 1)
-    top = max(
-        range(first + 1), key=lambda at: (min(filled(rows[at]), filled(rows[first]) - 1), -at)
-    )
-    if first > 0 and 2 * filled(rows[first - 1]) > filled(rows[first]):
-        top = max(range(first), key=lambda at: (filled(rows[at]), -at))
-    joined = None if header is False else join_levels([cells for _, cells in start], usual)
-    if joined:
-        top, names, body = joined.top, trimmed(joined.names), rows[joined.end :]
-        if not joined.is_sure:
-            warn(
-                f"lines {rows[top][0]} to {rows[joined.end - 1][0]} of {path} are joined into "
-                f"the column names {some_of([repr(name) for name in names if name], 3)}. If that "
-                "is wrong, give the file one row of distinct names."
-            )
-    else:
-        if header is None:
-            header = top < first or _is_numeric_header(path, rows[first][1])
-        names, body = (rows[top][1], rows[top + 1 :]) if header else ([], rows[top:])
-        if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
-            warn(
-                f"line {rows[top][0]} of {path} names several columns {some_of(repeated)}. If the "
-                "next line tells them apart, join the two into one row of distinct names."
-            )
-    body = [row for row in body if row[1] != names]
-
-    def is_note(row: Row) -> bool:
-        text = next(filter(None, row[1]))
-        return (
-            filled(row) == 1
-            and not is_number(text)
-            and not is_missing(text)
-            and (" " in text or text[0] == "#")
-        )
-
-    passed = rows[:top] + [row for row in body if is_note(row)]
-    body = [row for row in body if not is_note(row)]
-    if names and body and _is_units_row(body[0][1], usual):
-        passed.append(body.pop(0))
+def find_grid(path: Path, rows: list[Row], has_header: bool | None) -> Grid:
+    """Pass over titles, units, notes and totals, saying so."""
+    numeric, first = numeric_columns(path, rows)
+    header = find_header(path, rows, numeric, first, has_header)
+    passed_over, body = rows[: header.top], list[Row]()
+    for row in rows[header.end :]:
+        if row[1] != header.names:
+            (passed_over if _is_note(row[1]) else body).append(row)
+    if header.names and body and _is_units_row(body[0][1], numeric):
+        passed_over.append(body.pop(0))
     while body and is_total(body[-1][1]):
-        passed.append(body.pop())
-    if passed:
-        lines = some_of(
-            [f"{line} ({next(filter(None, cells))[:30]})" for line, cells in sorted(passed)]
-        )
-        warn(f"not read as data, being a title, units, a note or a total: line {lines}.")
+        passed_over.append(body.pop())
+    if passed_over:
+        lines = [f"{at} ({next(filter(None, cells))[:30]})" for at, cells in sorted(passed_over)]
+        warn(f"not read as data, being a title, units, a note or a total: line {some_of(lines)}.")
     if not body:
         raise EigenfacesError(f"{path} has no rows below its header.")
-    grid = _grid(path, names, body)
-    return replace(grid, index=joined.index_names) if joined else grid
+    columns = _named_columns(path, header.names, body)
+    return Grid(str(path), [line for line, _ in body], columns, header.index_names)
+
+
+def _is_note(cells: list[str]) -> bool:
+    text, *others = filter(None, cells)
+    is_prose = " " in text or text[0] == "#"
+    return not others and is_prose and not (is_number(text) or is_missing(text))
 
 
 def _is_units_row(cells: list[str], numeric: set[int]) -> bool:
@@ -158,25 +111,7 @@ def _is_units_row(cells: list[str], numeric: set[int]) -> bool:
     return not has_values and not all(map(is_missing, above))
 
 
-def _is_numeric_header(path: Path, cells: list[str]) -> bool:
-    """Years or wavelengths count up evenly. Any other row of numbers is data."""
-    values = np.array([readings(cell)[0] for cell in cells if is_number(cell)], float)
-    steps = np.diff(values)
-    years = bool(
-        np.all((values >= 1800) & (values <= 2200) & (values % 1 == 0)) and np.all(steps > 0)
-    )
-    is_header = len(values) > 1 and (
-        years or (len(values) > 3 and steps[0] > 0 and np.allclose(steps, steps[0]))
-    )
-    taken, other = ("column names", "`header=False`") if is_header else ("data", "`header=True`")
-    warn(
-        f"the first row of {path} holds numbers, and is taken as {taken}. If that is wrong, "
-        f"give {other}."
-    )
-    return is_header
-
-
-def _grid(path: Path, names: list[str], body: list[Row]) -> Grid:
+def _named_columns(path: Path, names: list[str], body: list[Row]) -> dict[str, Sequence[str]]:
     width = max(len(cells) for _, cells in body)
     too_long = [line for line, cells in body if len(cells) > len(names) > 0]
     are_names = not is_number(body[0][1][0]) or all(
@@ -197,8 +132,4 @@ def _grid(path: Path, names: list[str], body: list[Row]) -> Grid:
         if heading or any(cells):
             name = heading or ("" if names and not columns else f"column {at + 1}")
             columns[name if name not in columns else f"{name} (column {at + 1})"] = cells
-    return Grid(str(path), [line for line, _ in body], columns)
-
-
-class StoredNumber(str):
-    """A cell that the workbook stores as a number, so that its point is surely decimal."""
+    return columns

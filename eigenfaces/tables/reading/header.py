@@ -1,25 +1,34 @@
-"""A header of several rows, as pandas writes a MultiIndex, joined into one name for each column.
+"""Finding a table's header among the first rows of its file.
 
-    ,2021,2021,2022,2022      a level; a workbook merges equal cells, and leaves gaps
-    ,won,lost,won,lost        the last level
-team,,,,                      perhaps the names of the index
+Titles may stand above it. It may have several rows, or levels, as pandas writes a MultiIndex. Those
+are joined into one name for each column:
+
+        ,2021,2021,2022,2022      a level; a workbook merges equal cells, and leaves gaps
+        ,won,lost,won,lost        the last level
+    team,,,,                      perhaps the names of the index
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import count
+from pathlib import Path
 from typing import NamedTuple
 
-from eigenfaces.text.numbers import is_missing, is_number, without_unit
+import numpy as np
 
+from eigenfaces.errors import EigenfacesError, some_of, warn
+from eigenfaces.text.delimited import Row, trimmed
+from eigenfaces.text.numbers import is_missing, is_number, readings, without_unit
+
+_SAMPLE_ROWS = 200
 _MOST_LEVELS = 5
 _YEAR = re.compile(r"(18|19|20|21)\d\d")
 
 Cells = list[str]
 
 
-class JoinedHeader(NamedTuple):
-    """The header in the rows from `top` up to `end`.
+class Header(NamedTuple):
+    """The rows from `top` up to `end` name the columns. If none do, the data starts at both.
 
     Attributes:
         index_names: the names of the columns that name the rows, if a row gives them.
@@ -29,12 +38,82 @@ class JoinedHeader(NamedTuple):
     top: int
     end: int
     names: Cells
-    index_names: tuple[str, ...]
-    is_sure: bool
+    index_names: tuple[str, ...] = ()
+    is_sure: bool = True
 
 
-def join_levels(rows: Sequence[Cells], numeric: Collection[int]) -> JoinedHeader | None:
-    """The header, if it has several rows. `numeric` are the columns that hold numbers."""
+def numeric_columns(path: Path, rows: Sequence[Row]) -> tuple[set[int], int]:
+    """The columns that mostly hold numbers, and the first row with numbers in most of them."""
+    sample = [cells for _, cells in rows[:_SAMPLE_ROWS]]
+    # Among bare numbers, `400nm` is more likely a heading, so units count only if there are none.
+    for is_value in (is_number, without_unit):
+        places = [{at for at, cell in enumerate(cells) if is_value(cell)} for cells in sample]
+        if counts := Counter(at for row in places for at in row):
+            most = max(counts.values())
+            numeric = {at for at, count in counts.items() if 2 * count >= most}
+            data = (at for at, row in enumerate(places) if 2 * len(row & numeric) > len(numeric))
+            return numeric, next(data, len(sample) - 1)
+    held = "is empty" if not rows else "has only one row" if len(rows) == 1 else "has no numbers"
+    raise EigenfacesError(f"{path} {held}. PCA needs rows of numbers.")
+
+
+def find_header(
+    path: Path, rows: Sequence[Row], numeric: set[int], first: int, has_header: bool | None
+) -> Header:
+    """`numeric` and `first` are from `numeric_columns`. `has_header` is None unless it is given."""
+    sample = [cells for _, cells in rows[:_SAMPLE_ROWS]]
+    if has_header is not False and (header := _join_levels(sample, numeric)):
+        if not header.is_sure:
+            names = some_of([repr(name) for name in header.names if name], 3)
+            warn(
+                f"lines {rows[header.top][0]} to {rows[header.end - 1][0]} of {path} are joined "
+                f"into the column names {names}. If that is wrong, give the file one row of "
+                "distinct names."
+            )
+        return header
+
+    top = _below_titles([sum(map(bool, cells)) for cells in sample[: first + 1]])
+    if has_header is None:
+        has_header = top < first or _is_numeric_header(path, sample[first])
+    if not has_header:
+        return Header(top, top, [])
+    if repeated := [name for name, count in Counter(sample[top]).items() if name and count > 1]:
+        warn(
+            f"line {rows[top][0]} of {path} names several columns {some_of(repeated)}. If the "
+            "next line tells them apart, join the two into one row of distinct names."
+        )
+    return Header(top, top + 1, sample[top])
+
+
+def _below_titles(widths: list[int]) -> int:
+    """The table's top row, from the counts of filled cells down to the first row of numbers."""
+    *above, of_numbers = widths
+    if above and 2 * above[-1] > of_numbers:
+        return above.index(max(above))
+    # A header may leave the cell over the rows' names empty.
+    return next(at for at, width in enumerate(widths) if width >= of_numbers - 1)
+
+
+def _is_numeric_header(path: Path, cells: list[str]) -> bool:
+    """Years or wavelengths count up evenly. Any other row of numbers is data."""
+    values = np.array([readings(cell)[0] for cell in cells if is_number(cell)], float)
+    steps = np.diff(values)
+    years = bool(
+        np.all((values >= 1800) & (values <= 2200) & (values % 1 == 0)) and np.all(steps > 0)
+    )
+    is_header = len(values) > 1 and (
+        years or (len(values) > 3 and steps[0] > 0 and np.allclose(steps, steps[0]))
+    )
+    taken, other = ("column names", "`header=False`") if is_header else ("data", "`header=True`")
+    warn(
+        f"the first row of {path} holds numbers, and is taken as {taken}. If that is wrong, "
+        f"give {other}."
+    )
+    return is_header
+
+
+def _join_levels(rows: Sequence[Cells], numeric: Collection[int]) -> Header | None:
+    """The header, if it has several rows."""
     # A sheet's table need not start in its first column.
     margin = min(next(at for at, cell in enumerate(cells) if cell) for cells in rows)
     width = max(map(len, rows))
@@ -45,14 +124,14 @@ def join_levels(rows: Sequence[Cells], numeric: Collection[int]) -> JoinedHeader
         deepest = min(top + _MOST_LEVELS, len(table) - 1)
         for end in range(deepest, top + 1, -1):
             if header := _header_in(table, top, end, columns):
-                return header._replace(names=[""] * margin + header.names)
+                return header._replace(names=trimmed([""] * margin + header.names))
         if all(cells[at] for at in columns):
             # Only titles, which are shorter, may stand above a header.
             break
     return None
 
 
-def _header_in(table: list[Cells], top: int, end: int, columns: list[int]) -> JoinedHeader | None:
+def _header_in(table: list[Cells], top: int, end: int, columns: list[int]) -> Header | None:
     """The header whose levels are the rows from `top` up to `end`, if they are levels."""
     levels, below = table[top:end], table[end:]
     index = _index_names(below[0], levels[-1])
@@ -78,7 +157,7 @@ def _header_in(table: list[Cells], top: int, end: int, columns: list[int]) -> Jo
         is_sure = is_corner_empty or not _are_distinct(levels[0])
     else:
         is_sure = is_corner_empty and ends_in_words
-    return JoinedHeader(top, end + bool(index), names, tuple(index), is_sure)
+    return Header(top, end + bool(index), names, tuple(index), is_sure)
 
 
 def _index_names(cells: Cells, last_level: Cells) -> Cells:
@@ -92,7 +171,7 @@ def _index_names(cells: Cells, last_level: Cells) -> Cells:
 
 def _counts_rows(rows: Sequence[Cells]) -> bool:
     """Whether the first column is pandas' 0, 1, 2..."""
-    return len(rows) > 2 and all(row[0] == str(n) for n, row in zip(count(), rows))
+    return len(rows) > 2 and all(row[0] == str(n) for n, row in enumerate(rows))
 
 
 def _name_each_column(levels: list[Cells], columns: list[int]) -> bool:

@@ -26,13 +26,8 @@ _LEAST_BULK_LINES = 2000
 _BARE_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
-def read_grid(
-    path: Path,
-    *,
-    decimal: str | None = None,
-    header: bool | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
+def grid_in_file(
+    path: Path, decimal: str | None, header: bool | None, sheet: str | None, encoding: str | None
 ) -> Grid:
     if not path.is_file():
         raise EigenfacesError(f"{path} is not a file. Give a CSV, TSV or XLSX table.")
@@ -43,7 +38,7 @@ def read_grid(
             f"{path} is an old or password-protected Excel file. Save it as XLSX or CSV."
         )
     if start.startswith(b"PK\3\4"):
-        return find_grid(path, read_workbook(path, sheet), header)
+        return find_grid(path, _workbook_rows(path, sheet), header)
 
     with open_text(path, encoding) as text:
         lines = text.readlines()
@@ -112,7 +107,7 @@ def _bare_numbers(cells: Sequence[str]) -> Array | None:
     return np.array(cells, float) if is_bare else None
 
 
-def read_workbook(path: Path, sheet: str | None) -> list[Row]:
+def _workbook_rows(path: Path, title: str | None) -> list[Row]:
     """The rows of the named sheet, or of the first with numbers. Formulas give their results."""
     from openpyxl import load_workbook
 
@@ -123,13 +118,13 @@ def read_workbook(path: Path, sheet: str | None) -> list[Row]:
         with path.open("rb") as file, warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")
             sheets = load_workbook(file, read_only=True, data_only=True).worksheets
-            titles = [each.title for each in sheets]
-            if sheet is not None and sheet not in titles:
-                raise EigenfacesError(f"{path} has no sheet {sheet!r}. It has {some_of(titles)}.")
-            rows: list[Row] = []
-            for each in sheets:
-                if each.title == sheet or (sheet is None and each.sheet_state == "visible"):
-                    rows = _rows(each)
+            titles = [sheet.title for sheet in sheets]
+            if title is not None and title not in titles:
+                raise EigenfacesError(f"{path} has no sheet {title!r}. It has {some_of(titles)}.")
+            read, rows = None, list[Row]()
+            for sheet in sheets:
+                if sheet.title == title or (title is None and sheet.sheet_state == "visible"):
+                    read, rows = sheet.title, _sheet_rows(sheet)
                     if _has_numbers(rows):
                         break
     except EigenfacesError:
@@ -138,12 +133,12 @@ def read_workbook(path: Path, sheet: str | None) -> list[Row]:
         raise EigenfacesError(
             f"{path} is damaged, or is not an XLSX workbook ({error})."
         ) from error
-    if sheet is None and len(titles) > 1:
-        warn(f"reading the sheet {each.title!r} of {some_of(titles)}. `sheet=` chooses another.")
+    if title is None and len(titles) > 1:
+        warn(f"reading the sheet {read!r} of {some_of(titles)}. `sheet=` chooses another.")
     return rows
 
 
-def _rows(sheet: Any) -> list[Row]:
+def _sheet_rows(sheet: Any) -> list[Row]:
     # Some programs record a wrong size for the sheet.
     sheet.reset_dimensions()
     cells = (trimmed([_text(value) for value in row]) for row in sheet.values)
