@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import IO, Any
@@ -22,7 +23,8 @@ _DELIMITERS = "\t;|,"
 _SAMPLE_LINES = 60
 _SAMPLE_BYTES = 4_000_000
 _FENCE = re.compile(r"\s*(```|~~~)")
-_MARKDOWN_RULE = re.compile(r":?-+:?")
+_DECLARED_DELIMITER = re.compile(r'"?sep=(.)"?\s*')
+_MARKDOWN_RULE = re.compile(r"[\s|]*:?-+:?\s*\|[\s|:-]*")
 
 
 @contextmanager
@@ -33,7 +35,7 @@ def open_text(path: Path, encoding: str | None, file: IO[bytes] | None = None) -
             if encoding is None:
                 encoding = encoding_of(data.read(_SAMPLE_BYTES))
                 data.seek(0)
-                _remark_on(path, encoding)
+                _require_text(path, encoding)
             yield io.TextIOWrapper(data, encoding, newline="")
     except EigenfacesError:
         raise
@@ -46,7 +48,7 @@ def open_text(path: Path, encoding: str | None, file: IO[bytes] | None = None) -
         raise EigenfacesError(f"cannot read {path}: {cause}.") from error
 
 
-def _remark_on(path: Path, encoding: str | None) -> None:
+def _require_text(path: Path, encoding: str | None) -> None:
     if encoding is None:
         raise EigenfacesError(f"{path} is not text. Give a CSV, TSV or other delimited file.")
     if not encoding.casefold().startswith("utf"):
@@ -61,12 +63,22 @@ def read_rows(
 ) -> Iterator[Row]:
     """The rows that are not empty, without blanks around cells or empty cells at the end."""
     with open_text(path, encoding, file) as text:
-        yield from rows_in(text)
+        yield from rows_in(text)[1]
 
 
-def rows_in(lines: Iterator[str]) -> Iterator[Row]:
-    """As `read_rows`, of lines that are text already."""
-    return _rows(_inside_fence(lines))
+def rows_in(lines: Iterator[str]) -> tuple[str, Iterator[Row]]:
+    """The delimiter of lines that are text already, and their rows as `read_rows` gives them."""
+    lines = _inside_fence(lines)
+    sample = list(islice(lines, _SAMPLE_LINES))
+    if declared := _DECLARED_DELIMITER.fullmatch(sample[0] if sample else ""):
+        delimiter, sample[0] = declared[1], "\n"
+    elif _is_markdown(sample):
+        return "|", _tidy(_markdown_rows(chain(sample, lines)))
+    else:
+        delimiter = _delimiter(sample)
+    _name_row_names(sample, delimiter)
+    reader = _reader(chain(sample, lines), delimiter)
+    return delimiter, _tidy((reader.line_num, cells) for cells in reader)
 
 
 def read_words(path: Path, encoding: str | None) -> list[Row]:
@@ -86,29 +98,29 @@ def _inside_fence(text: Iterator[str]) -> Iterator[str]:
     return takewhile(lambda line: not _FENCE.match(line), lines) if start else lines
 
 
-def _rows(lines: Iterator[str]) -> Iterator[Row]:
-    sample = list(islice(lines, _SAMPLE_LINES))
-    if declared := re.fullmatch(r'"?sep=(.)"?\s*', sample[0] if sample else ""):
-        delimiter, sample[0] = declared[1], "\n"
-    else:
-        delimiter = _delimiter(sample)
-    _name_row_names(sample, delimiter)
-    reader = _reader(chain(sample, lines), delimiter)
-    for row in reader:
-        cells = trimmed([cell.strip().strip("\x1a") for cell in row])
-        if cells and not (delimiter == "|" and all(map(_MARKDOWN_RULE.fullmatch, cells))):
-            yield reader.line_num, cells
+def _tidy(rows: Iterable[Row]) -> Iterator[Row]:
+    for line, row in rows:
+        if cells := trimmed([cell.strip().strip("\x1a") for cell in row]):
+            yield line, cells
 
 
 def _reader(lines: Iterable[str], delimiter: str) -> Any:
-    if delimiter == "|":
-        # A Markdown table has a bar before its first cell too.
-        lines = (line.lstrip(" ").removeprefix("|") if _is_barred(line) else line for line in lines)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
-def _is_barred(line: str) -> bool:
-    return line.strip()[:1] == line.strip()[-1:] == "|"
+def _is_markdown(lines: list[str]) -> bool:
+    """Whether there is a rule under a header, or most lines have a bar at each end."""
+    has_rule = any("--" in line and _MARKDOWN_RULE.fullmatch(line) for line in lines)
+    filled = list(filter(None, map(str.strip, lines)))
+    return has_rule or 2 * sum(line[0] == line[-1] == "|" for line in filled) > len(filled)
+
+
+def _markdown_rows(lines: Iterable[str]) -> Iterator[Row]:
+    """Markdown has no quoting. A bar within a cell has a backslash before it."""
+    for number, line in enumerate(lines, 1):
+        if not _MARKDOWN_RULE.fullmatch(line):
+            cells = re.split(r"(?<!\\)\|", line.lstrip().removeprefix("|"))
+            yield number, [cell.replace(r"\|", "|") for cell in cells]
 
 
 def _name_row_names(lines: list[str], delimiter: str) -> None:
@@ -128,19 +140,22 @@ def trimmed(cells: list[str]) -> list[str]:
 
 def _delimiter(lines: list[str]) -> str:
     """The one that cuts the most lines into equally many cells. Titles and notes are outvoted."""
-
-    def agreement(delimiter: str) -> int:
-        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        try:
-            widths = Counter(len(row) for row in rows if len(row) > 1)
-        except csv.Error:
-            return 0
-        return max(widths.values(), default=0)
-
-    votes = {delimiter: agreement(delimiter) for delimiter in _DELIMITERS}
-    best = max(votes, key=votes.__getitem__)
     filled = sum(bool(line.strip()) for line in lines)
-    if votes[best] * 2 > filled:
-        return best
-    numbers_apart = sum(bool(re.search(r'[\d"] +[-+.\d]', line)) for line in lines)
-    return " " if numbers_apart * 2 > filled else best if votes[best] else ","
+    votes = {delimiter: _fit(lines, delimiter)[0] for delimiter in _DELIMITERS}
+    if fitting := [delimiter for delimiter in votes if 2 * votes[delimiter] > filled]:
+        # Decimal commas cut evenly too, and the commas in a title must not tip the vote to them.
+        without_prose = [re.sub(r", (?=[^\W\d])", " ", line) for line in lines]
+        return max(fitting, key=partial(_fit, without_prose))
+    if 2 * sum(bool(re.search(r'[\d"] +[-+.\d]', line)) for line in lines) > filled:
+        return " "
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else ","
+
+
+def _fit(lines: list[str], delimiter: str) -> tuple[int, bool]:
+    """How many lines it cuts into equally many cells, and whether it cuts out any numbers."""
+    try:
+        rows = [row for row in _reader(lines, delimiter) if len(row) > 1]
+    except csv.Error:
+        return 0, False
+    has_numbers = any(re.fullmatch(r"\W*\d[\W\d]*", cell) for row in rows for cell in row)
+    return max(Counter(map(len, rows)).values(), default=0), has_numbers

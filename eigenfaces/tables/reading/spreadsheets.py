@@ -32,7 +32,7 @@ def grid_in_file(
     if not path.is_file():
         raise EigenfacesError(f"{path} is not a file. Give a CSV, TSV or XLSX table.")
     with path.open("rb") as file:
-        start = file.read(4096)
+        start = file.read(4)
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         raise EigenfacesError(
             f"{path} is an old or password-protected Excel file. Save it as XLSX or CSV."
@@ -42,20 +42,24 @@ def grid_in_file(
 
     with open_text(path, encoding) as text:
         lines = text.readlines()
-        rows = rows_in(iter(lines))
-        head = list(islice(rows, _HEAD_ROWS))
+        delimiter, rows = rows_in(iter(lines))
+        head, grid = list(islice(rows, _HEAD_ROWS)), None
         is_long = len(head) == _HEAD_ROWS and len(lines) - head[-1][0] >= _LEAST_BULK_LINES
-        grid = _long_grid(path, head, lines, header) if is_long and decimal != "," else None
+        # Among semicolons, a point may not be decimal.
+        if is_long and delimiter in ",\t" and decimal != ",":
+            grid = _long_grid(path, head, lines, delimiter, header)
         grid = grid or find_grid(path, [*head, *rows], header)
-    return replace(grid, is_european=start.count(b";") > start.count(b"\n") / 2)
+    return replace(grid, is_european=delimiter == ";")
 
 
-def _long_grid(path: Path, head: list[Row], lines: list[str], header: bool | None) -> Grid | None:
+def _long_grid(
+    path: Path, head: list[Row], lines: list[str], delimiter: str, header: bool | None
+) -> Grid | None:
     """The same grid, ten times as fast, if all below the head is rows of bare numbers and text."""
     sample = [cells for _, cells in head[-_SAMPLE_ROWS:]]
     last_line, width = head[-1][0], len(sample[-1])
-    delimiter = _delimiter_that_gives(sample[-1], lines[last_line - 1])
-    if delimiter is None or any(len(cells) != width for cells in sample):
+    needs_no_tidying = next(csv.reader([lines[last_line - 1]], delimiter=delimiter)) == sample[-1]
+    if not needs_no_tidying or any(len(cells) != width for cells in sample):
         return None
     columns = list(zip(*sample, strict=True))
     if not all(map(any, columns)) or any("," in cell for cells in sample for cell in cells):
@@ -94,12 +98,6 @@ def _long_grid(path: Path, head: list[Row], lines: list[str], header: bool | Non
             whole[name] = NumberColumn(np.append(values_above, below), partial(cells_of, at, above))
     numbers = [*grid.lines, *range(last_line + 1, last_line + 1 + len(bulk))]
     return replace(grid, lines=numbers, columns=whole)
-
-
-def _delimiter_that_gives(cells: list[str], line: str) -> str | None:
-    """Where semicolons part the cells, a point may not be decimal. So they are not tried."""
-    fitting = (mark for mark in ",\t" if next(csv.reader([line], delimiter=mark)) == cells)
-    return next(fitting, None)
 
 
 def _bare_numbers(cells: Sequence[str]) -> Array | None:
