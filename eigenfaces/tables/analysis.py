@@ -15,7 +15,7 @@ from eigenfaces.support.display import html_table
 from eigenfaces.support.files import PathLike, write_columns
 from eigenfaces.tables.covariance import spreads_of
 from eigenfaces.tables.interpretation import findings, sentence, swaying_rows, worst_fitted_rows
-from eigenfaces.tables.loading import TableLike, load_table
+from eigenfaces.tables.loading import TableLike, load_table, require_seed
 from eigenfaces.tables.model import TableModel
 from eigenfaces.tables.results import TableResults
 from eigenfaces.tables.table import FilledCell, Table
@@ -176,6 +176,7 @@ def analyze_table(
     >>> analysis.sentences
     ['PC1 (100.0% of the variance) rises with height and width together.']
     """
+    require_seed(seed)
     if rotate is not None:
         require_choice("rotate", rotate, ["varimax"])
     if reading or not isinstance(table, Table):

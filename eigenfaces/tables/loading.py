@@ -72,6 +72,7 @@ def load_table(
     >>> table.rows, table.values.tolist()
     (('Ada', 'Bo'), [[1.62], [1.8]])
     """
+    require_seed(seed)
     grid = read_grid(path, None, decimal, header, sheet, encoding)
     if isinstance(path, Table):
         if label is None and path.labels is not None:
@@ -98,7 +99,8 @@ def load_table(
 
     # Give each row its role.
     is_active = ~_matching(table.rows, _listed(supplementary_rows))
-    if empty := list(compress(columns, np.isnan(table.values)[is_active].all(axis=0))):
+    is_empty = np.asarray(np.isnan(table.values)[is_active].all(axis=0))
+    if empty := list(compress(columns, is_empty)):
         raise EigenfacesError(
             f"the column {empty[0]!r} of {grid.source} has no number in the rows to analyse. "
             "Mend it, or leave it out with `exclude=`."
@@ -119,13 +121,14 @@ def load_table(
                 f"{counted(len(lacking), 'row')}, which its correlations leave out: "
                 f"{some_of(lacking)}."
             )
+    shown = replace(_some_rows(table, is_shown), filled=()) if is_shown.any() else None
     return replace(
         fitted,
         supplementary_columns=extra_values,
         supplementary_labels={
             name: tuple(compress(_labels(grid, name), is_fitted)) for name in extra_text
         },
-        supplementary_rows=_some_rows(table, is_shown) if is_shown.any() else None,
+        supplementary_rows=shown,
     )
 
 
@@ -172,6 +175,11 @@ def read_grid(
     if isinstance(source, str | os.PathLike):
         return grid_in_file(Path(source).expanduser(), decimal, header, sheet, encoding)
     return grid_in_memory(source, headings)
+
+
+def require_seed(seed: int) -> None:
+    if seed < 0:
+        raise EigenfacesError(f"`seed=` must be 0 or more; got {seed}.")
 
 
 def _listed(names: Name | Collection[Name]) -> list[str]:

@@ -35,7 +35,7 @@ def test_unrelated_columns_are_filled_with_their_means():
 
 @pytest.mark.parametrize("missing", ["mean", "pca"])
 def test_supplementary_rows_have_no_say_in_the_filling(missing):
-    given, _ = with_gaps(load_wine().data[:60])
+    given, _ = with_gaps(load_wine().data[:60, 5:10])
     table = load_table(
         np.vstack([given, given[:9] * 50]), missing=missing, supplementary_rows="6[1-9]"
     )

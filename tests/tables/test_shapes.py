@@ -8,7 +8,7 @@ from eigenfaces import analyze_table, gallery
 RANDOM = np.random.default_rng(0)
 AWKWARD = {
     "a constant column": np.column_stack([RANDOM.normal(size=(12, 3)), np.full(12, 0.1)]),
-    "more columns than rows": RANDOM.normal(size=(9, 45)),
+    "more columns than rows": RANDOM.normal(size=(8, 21)),
     "three rows": RANDOM.normal(size=(3, 4)),
     "two rows": RANDOM.normal(size=(2, 4)),
     "a repeated column": RANDOM.normal(size=(12, 2)).repeat(2, axis=1),
@@ -51,9 +51,10 @@ def test_any_two_components_can_be_the_axes(plot):
     assert np.allclose(axes.collections[0].get_offsets(), shown[:, [2, 0]])
 
 
-def test_the_axes_reach_every_plot(run, written, tmp_path):
-    path = written(RANDOM.normal(size=(20, 13)))
-    run("table", path, "--axes", "1,12", "--out", tmp_path / "out", "--format", "svg")
+def test_the_axes_reach_every_plot_and_the_terminal_stays_short(run, written, tmp_path):
+    path = written(RANDOM.normal(size=(70, 45)))
+    said = run("table", path, "--axes", "1,12", "--out", tmp_path / "out", "--format", "svg").out
+    assert len(said.splitlines()) < 60
     for name in ("scatter", "biplot", "circle", "contributions", "loadings"):
         assert "PC12" in (tmp_path / "out" / f"{name}.svg").read_text()
 
@@ -71,12 +72,6 @@ def test_a_long_table_is_drawn_as_a_sample_with_its_outermost_rows():
     points = axes.collections[0].get_offsets()
     assert len(points) < 10_000 and np.abs(points).max() > 39
     assert "of 30,000 rows" in axes.get_title() and len(axes.texts) <= 6
-
-
-def test_the_terminal_stays_short(run, written, tmp_path):
-    path = written(RANDOM.normal(size=(300, 60)))
-    said = run("table", path, "--out", tmp_path / "out", "--format", "svg").out.splitlines()
-    assert len(said) < 60
 
 
 def test_the_centre_of_rows_without_a_label_is_named(run, tmp_path):

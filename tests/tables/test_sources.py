@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from eigenfaces import EigenfacesError, EigenfacesWarning, analyze_table, load_table
+from eigenfaces import EigenfacesError, EigenfacesWarning, Table, analyze_table, load_table
 from eigenfaces.text.numbers import parse_number, readings
 
 pytestmark = pytest.mark.filterwarnings("ignore::eigenfaces.EigenfacesWarning")
@@ -164,3 +164,21 @@ def test_labels_that_look_alike_are_joined_or_named(keyword):
     with pytest.warns(EigenfacesWarning, match="'RED' and 'red'"):
         table = load_table(columns, **{keyword: "wine"})
     assert table.labels == ("ros\xe9", "ros\xe9", "red", "RED")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda values: load_table(values, exclude=None),
+        lambda values: load_table(values, label=["a.csv", "b.csv"]),
+        lambda values: analyze_table(values, sheet=1),
+        lambda values: analyze_table(values, seed=-1),
+        lambda values: analyze_table(values).write_tables(None),
+        lambda values: analyze_table(values).project(values, missing=None),
+        lambda values: Table(values, None, None),
+        lambda values: Table(values, "xyz", "abc", labels=["only one"]),
+    ],
+)
+def test_a_wrong_argument_is_refused(call):
+    with pytest.raises(EigenfacesError):
+        call(np.diag([1, 2, 3]))
