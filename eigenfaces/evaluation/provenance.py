@@ -6,6 +6,7 @@ import os
 import platform
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,7 @@ def _with_the_k_used(recipe: dict[str, Any], used: int | None) -> dict[str, Any]
     return {**recipe, "components": used} if takes_k else recipe
 
 
+@cache
 def versions() -> dict[str, str]:
     from importlib.metadata import version
 

@@ -90,14 +90,14 @@ def test_per_class_figures_are_scikit_learns(digits):
     result = evaluate(noisy, "pixels", test=test).best
     named = KNeighborsClassifier(1).fit(noisy.matrix, noisy.labels).predict(test.matrix)
     assert np.array_equal(result.confusion()[1], confusion_matrix(test.labels, named))
-    rates = np.array([[own["precision"], own["recall"]] for own in result.per_class().values()])
+    rates = np.array([[one["precision"], one["recall"]] for one in result.per_class().values()])
     assert np.allclose(rates.T, precision_recall_fscore_support(test.labels, named)[:2])
     assert result.rank_accuracies[[0, -1]].tolist() == [np.mean(named == test.labels), 1]
 
 
 def test_no_method_finds_classes_in_noise():
-    noise = np.random.default_rng(0).integers(0, 256, (60, 16, 16), np.uint8)
-    experiment = evaluate(ImageSet.from_array(noise, np.arange(60) % 6), METHODS, "kfold:2")
+    noise = np.random.default_rng(0).integers(0, 256, (90, 16, 16), np.uint8)
+    experiment = evaluate(ImageSet.from_array(noise, np.arange(90) % 6), METHODS, "first:5")
     assert max(result.accuracy for result in experiment.results) < 0.35
 
 

@@ -68,7 +68,7 @@ def test_nothing_is_learned_from_the_test_pairs(photos, files, tmp_path):
         write(tmp_path / "few.txt", *lfw_lines(range(20, 23))[:4]),
     )
     whole, part = (
-        evaluate_pairs(photos, own, methods, train_pairs=files[1]) for own in (files[0], fewer)
+        evaluate_pairs(photos, one, methods, train_pairs=files[1]) for one in (files[0], fewer)
     )
     for first, second in zip(whole.results, part.results, strict=True):
         assert first.distances[:3] == pytest.approx(second.distances[:3], rel=1e-4)
@@ -90,7 +90,7 @@ def test_a_plain_table_gives_what_the_lfw_file_does(photos, files, tmp_path):
         for (a, b), same in zip(pairs.names, pairs.is_same, strict=True)
     )
     table = write(tmp_path / "pairs.csv", "first;second;same", *rows)
-    first, second = (evaluate_pairs(photos, own, "pixels").best for own in (files[0], table))
+    first, second = (evaluate_pairs(photos, one, "pixels").best for one in (files[0], table))
     assert (len(first.fold_accuracies), first.summary()) == (10, second.summary())
 
 
@@ -250,7 +250,7 @@ def test_photos_that_cannot_be_kept_apart_are_counted(photos, tmp_path):
         )
     held, folds = photos_of_each_fold(experiment), experiment.best.folds
     count = sum(
-        any(set(pair) & own for at, own in enumerate(held) if at != fold)
+        any(set(pair) & one for at, one in enumerate(held) if at != fold)
         for pair, fold in zip(experiment.photos.tolist(), folds, strict=True)
     )
     assert f"{count} of the 80 " in str(caught[0].message)

@@ -24,7 +24,7 @@ RUNS = [
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch, make_people, write_images):
+def project(tmp_path, monkeypatch, make_people, write_images, no_figures):
     """A working folder with faces noisy enough for every setting to change the figures."""
     folder, people = tmp_path / "project", make_people(6, 4)
     for name, seed in (("faces", 0), ("others", 1)):
@@ -42,8 +42,6 @@ def project(tmp_path, monkeypatch, make_people, write_images):
     (folder / "pairs.csv").write_text("".join(pairs))
     monkeypatch.chdir(folder)
     monkeypatch.setattr(sys, "path", list(sys.path))
-    # The figures take most of the time, and no replay reads them.
-    monkeypatch.setattr("eigenfaces.gallery.writing._save_all", lambda *_: [])
     return folder
 
 

@@ -71,7 +71,7 @@ def test_each_kind_of_damage_has_its_stated_size():
 def test_only_the_probes_are_damaged_and_alike_for_all_methods(digits):
     methods = {"a": "pixels", "b": "pixels"}
     results = evaluate(digits[:300], methods, "first:9", degrade="block:0,40").results
-    assert [(own.name, own.degrade) for own in results] == [
+    assert [(one.name, one.degrade) for one in results] == [
         (a, b) for a in "ab" for b in ("block:0", "block:40")
     ]
     assert same_trials(results[0], evaluate(digits[:300], "pixels", "first:9").best)
@@ -83,7 +83,7 @@ def test_only_the_probes_are_damaged_and_alike_for_all_methods(digits):
 
 
 @pytest.fixture
-def splits(run, faces, tmp_path):
+def splits(run, faces, tmp_path, no_figures):
     arguments = ("--protocol", "random:1,2", "--repeats", 3, "--out", tmp_path / "out", "--json")
     return run(
         "evaluate", faces, "--method", "eigenfaces", "-k", 1, *arguments
@@ -187,10 +187,10 @@ def test_the_latex_compiles_and_shows_every_sign(digits, tmp_path):
     assert all(part in text for part in ("100% R&D", "& 5% #1", "*{$x", "<c|d>", "× 10"))
 
 
-def test_a_name_stands_for_its_method_throughout_a_sweep(run, faces, tmp_path):
+def test_a_name_stands_for_its_method_throughout_a_sweep(run, faces, tmp_path, no_figures):
     arguments = ("--method", "PCA 1991=eigenfaces,Raw=pixels,lbph", "-k", "1,2", "--json")
     results = run("evaluate", faces, *arguments, "--out", tmp_path / "o").json["results"]
-    assert [(own["method"], own["name"]) for own in results] == [
+    assert [(one["method"], one["name"]) for one in results] == [
         ("PCA 1991", "PCA 1991 (k=1)"),
         ("PCA 1991", "PCA 1991 (k=2)"),
         ("Raw", "Raw"),

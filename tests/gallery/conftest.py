@@ -1,9 +1,12 @@
 """Driving the report in a real browser."""
 
 import shutil
+from functools import cache
 
 import numpy as np
 import pytest
+
+from eigenfaces.gallery import write_report
 
 QUIET = [
     "--disable-gpu",
@@ -17,7 +20,9 @@ READ_CANVAS = """id => {
     const canvas = document.getElementById(id);
     const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
     copy.drawImage(canvas, 0, 0);
-    return [canvas.height, [...copy.getImageData(0, 0, canvas.width, canvas.height).data]];
+    const { data } = copy.getImageData(0, 0, canvas.width, canvas.height);
+    // One string crosses to Python far faster than a list of numbers.
+    return [canvas.height, data.join()];
 }"""
 
 
@@ -61,12 +66,24 @@ def visit(browser):
 
 
 @pytest.fixture(scope="session")
+def warped_report(bent_faces, tmp_path_factory):
+    """The report on the bent faces, with 6 components of shape and texture."""
+
+    @cache
+    def write(color):
+        path = tmp_path_factory.mktemp("warped") / "page.html"
+        return write_report(bent_faces(color=color), path, 6, method="pixels", warp=True)
+
+    return write
+
+
+@pytest.fixture(scope="session")
 def canvas():
     """The (h, w, 3) pixels of a page's canvas, by its id."""
 
     def read(page, name):
         height, values = page.evaluate(READ_CANVAS, name)
-        return np.reshape(values, (height, -1, 4))[..., :3]
+        return np.array(values.split(","), int).reshape(height, -1, 4)[..., :3]
 
     return read
 

@@ -15,11 +15,18 @@ OF_A_MODEL = {"mean", "eigenimages", "eigenimages-grey", "scree", "sweeps", "gen
 OF_IMAGES = {"samples", "scatter", "thumbnails", "reconstructions", "ladders", "class-means"}
 
 
-def test_the_gallery_of_a_source(run, faces, tmp_path):
+def test_the_gallery_of_a_source_is_the_same_on_several_processes(start, run, faces, tmp_path):
+    program = start("gallery", faces, "--components", 6, "--out", tmp_path / "forked")
     run("gallery", faces, "--components", 6, "--out", tmp_path / "out")
     assert {path.stem for path in (tmp_path / "out").glob("*.png")} == OF_A_MODEL | OF_IMAGES
     assert len(list((tmp_path / "out/eigenimages").glob("0*.png"))) == 6
     assert Image.open(tmp_path / "out/morph.gif").n_frames > 20
+    program.communicate()
+    first, second = (
+        [path.read_bytes() for path in sorted((tmp_path / name).rglob("*.*"))]
+        for name in ("out", "forked")
+    )
+    assert (program.returncode, first) == (0, second)
 
 
 def test_the_gallery_of_a_model_has_its_fisherfaces(run, faces, tmp_path):
@@ -113,7 +120,7 @@ def test_the_user_s_matplotlib_settings_change_no_figure(make_people, tmp_path):
 
     def drawn():
         figures = gallery.plot_mean(model), gallery.plot_scatter(model, people)
-        return [gallery.save_figure(own, tmp_path / "figure.png").read_bytes() for own in figures]
+        return [gallery.save_figure(one, tmp_path / "figure.png").read_bytes() for one in figures]
 
     plain = drawn()
     with matplotlib.style.context(
@@ -136,12 +143,3 @@ def test_the_quality_at_a_single_k_shows_its_spread(make_people):
     quality = eigenfaces.fit(make_people()).quality(make_people(), 2)
     (bar,) = gallery.plot_quality(quality).axes[0].containers[0].lines[2][0].get_segments()
     assert np.ptp(bar[:, 1]) == pytest.approx(2 * quality.psnr.std(ddof=1))
-
-
-def test_the_program_draws_the_same_on_several_processes(start, run, faces, tmp_path):
-    assert start("gallery", faces, "-k", 2, "--out", tmp_path / "a").wait() == 0
-    run("gallery", faces, "-k", 2, "--out", tmp_path / "b")
-    first, second = (
-        [path.read_bytes() for path in sorted((tmp_path / own).rglob("*.*"))] for own in "ab"
-    )
-    assert first == second != []

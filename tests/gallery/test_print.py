@@ -57,7 +57,7 @@ def test_at_a_column_s_width_all_text_is_whole_and_readable(crowded, plot):
     assert min(text.get_fontsize() for text in texts) >= 5.99
     labels = [label for axes in figure.axes for label in (axes.xaxis.label, axes.yaxis.label)]
     legends = [text for legend in figure.legends for text in legend.get_texts()]
-    for text in (own for own in labels + legends if own in texts):
+    for text in (one for one in labels + legends if one in texts):
         corners = text.get_window_extent().corners()
         assert all(figure.bbox.padded(1).contains(*corner) for corner in corners), text
 
@@ -93,7 +93,7 @@ def test_no_two_built_in_methods_share_a_colour():
 def test_the_damage_figure_shows_one_probe_as_the_methods_got_it(make_people):
     experiment = evaluate(make_people(), "pixels", "first:2", degrade="block:0,50,100")
     clean, half, black = (
-        own.get_array()[..., 0] for own in gallery.plot_damage(experiment).axes[0].images
+        one.get_array()[..., 0] for one in gallery.plot_damage(experiment).axes[0].images
     )
     assert np.array_equal(clean, make_people().pixels[2])
     assert ((half == 0).mean(), black.max()) == (pytest.approx(0.5, abs=0.03), 0)

@@ -26,7 +26,9 @@ def people(make_people):
 
 @pytest.fixture(scope="module")
 def report(people, tmp_path_factory):
-    return write_report(people, tmp_path_factory.mktemp("report") / "page.html", title="<i>set")
+    return write_report(
+        people, tmp_path_factory.mktemp("report") / "page.html", method="pixels", title="<i>set"
+    )
 
 
 @pytest.mark.parametrize("kind", ["faces", "digits", "colour"])
@@ -48,10 +50,12 @@ def test_the_browser_rebuilds_as_python_does(visit, canvas, tmp_path, make_peopl
 
 
 @pytest.mark.parametrize("color", [False, True])
-def test_the_browser_warps_as_python_does(visit, canvas, tmp_path, bent_faces, write_images, color):
+def test_the_browser_warps_as_python_does(
+    visit, canvas, tmp_path, bent_faces, warped_report, write_images, color
+):
     images = bent_faces(color=color)
     model = eigenfaces.fit(images, 6, warp=True)
-    page = visit(write_report(images, tmp_path / "page.html", 6, method="pixels", warp=True))
+    page = visit(warped_report(color=color))
     assert "Shape and texture" in page.inner_text("body")
     page.select_option("#image", index=7)
     assert page.evaluate(MOVE_K, 3) == {"isRedrawn": True, "isDraft": True}
@@ -63,11 +67,11 @@ def test_the_browser_warps_as_python_does(visit, canvas, tmp_path, bent_faces, w
     expected = model.render([[0, 3]], whiten=True).pixels[0]
     assert np.abs(canvas(page, "sculpted") - np.atleast_3d(expected)).mean() < 0.5
 
-    own = bent_faces(1, 1, color).pixels[0]
+    visitor = bent_faces(1, 1, color).pixels[0]
     page.fill("#k", "6")
-    page.set_input_files("#upload", write_images(tmp_path, {"me.png": own}) / "me.png")
+    page.set_input_files("#upload", write_images(tmp_path, {"me.png": visitor}) / "me.png")
     page.wait_for_selector("text=me.png is projected")
-    assert np.abs(canvas(page, "rebuilt") - np.atleast_3d(own)).mean() < 5
+    assert np.abs(canvas(page, "rebuilt") - np.atleast_3d(visitor)).mean() < 5
 
 
 def test_sliders_sculpt_from_the_mean_by_keyboard(visit, canvas, report, people):
@@ -96,14 +100,16 @@ def test_the_scatter_shows_and_selects_the_image_under_the_pointer(visit, canvas
 def test_a_picture_of_ones_own_is_projected(
     visit, canvas, report, people, make_people, tmp_path, write_images
 ):
-    own, page = make_people(seed=3).select(0), visit(report)
-    page.set_input_files("#upload", write_images(tmp_path, {"me.png": own.pixels[0]}) / "me.png")
+    visitor, page = make_people(seed=3).select(0), visit(report)
+    page.set_input_files(
+        "#upload", write_images(tmp_path, {"me.png": visitor.pixels[0]}) / "me.png"
+    )
     page.wait_for_selector("text=me.png is projected")
-    expected = eigenfaces.fit(people).reconstruct(own, 20).pixels[0]
+    expected = eigenfaces.fit(people).reconstruct(visitor, 20).pixels[0]
     assert np.abs(canvas(page, "rebuilt")[..., 0] - expected).mean() < 1
     page.check("#invert")
     page.wait_for_selector("option:text('me.png (inverted)')", state="attached")
-    assert np.array_equal(canvas(page, "original")[..., 0], 255 - own.pixels[0])
+    assert np.array_equal(canvas(page, "original")[..., 0], 255 - visitor.pixels[0])
     page.evaluate("""() => {
         const dataTransfer = new DataTransfer();
         dataTransfer.items.add(new File(["text"], "notes.txt"));

@@ -97,12 +97,11 @@ def test_a_face_in_the_corner_of_a_photo_can_be_framed(
 
 
 def test_a_framed_face_is_fitted_anew_in_a_warped_report(
-    visit, canvas, swipe, upload, bent_faces, warped_model, tmp_path
+    visit, canvas, swipe, upload, bent_faces, warped_model, warped_report
 ):
     images = bent_faces()
     face = images.pixels[5]
-    report = write_report(images, tmp_path / "page.html", 6, method="pixels", warp=True)
-    page = visit(report, **PHONE)
+    page = visit(warped_report(color=False), **PHONE)
     upload(page, "me.png", in_a_corner(face))
     assert np.abs(canvas(page, "rebuilt")[..., 0] - face).mean() > 10
     middle, size = frame_of(page, face)

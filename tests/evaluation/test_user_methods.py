@@ -38,7 +38,7 @@ def test_the_published_pipelines_on_orl(orl):
         "theirs": "pixels",
     }
     results = evaluate(orl, methods, "first:5").results
-    assert [(own.name, own.correct) for own in results] == [
+    assert [(one.name, one.correct) for one in results] == [
         ("mine", 179),
         ("nearest", 177),
         ("theirs", 180),
@@ -59,7 +59,7 @@ def test_each_split_gives_a_fresh_clone_rows_on_the_source_s_scale(digits):
 )
 def test_ranks_come_from_its_scores(digits, method):
     # As text, these labels sort otherwise than they do naturally.
-    X, y = digits.matrix[:400] * 1.0, np.array([f"s{int(own) + 5}" for own in digits.labels[:400]])
+    X, y = digits.matrix[:400] * 1.0, np.array([f"s{int(one) + 5}" for one in digits.labels[:400]])
     result = evaluate((X[:100], y[:100]), method, test=(X[100:], y[100:])).best
     scores = method.fit(X[:100], y[:100]).decision_function(X[100:])
     assert result.accuracy == method.score(X[100:], y[100:])
@@ -74,10 +74,8 @@ def test_its_exception_is_reported_as_its_own_with_the_split(digits):
     assert type(raised.value.__cause__) is ValueError
 
 
-def test_the_command_imports_from_the_working_folder(run, faces, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    (tmp_path / "my_idea.py").write_text(
+def test_the_command_imports_from_the_working_folder(run, faces, workshop, no_figures):
+    (workshop / "my_idea.py").write_text(
         "from sklearn.svm import SVC\nready = SVC()\nnumber = 3\n"
         "def made():\n    print('chatter')\n    return SVC(kernel='linear')\n"
     )
@@ -85,7 +83,7 @@ def test_the_command_imports_from_the_working_folder(run, faces, tmp_path, monke
     results = run(*arguments, "my_idea:ready,my_idea:made,pixels", "--out", "out", "--json").json[
         "results"
     ]
-    assert [(own["method"], own["correct"]) for own in results] == [
+    assert [(one["method"], one["correct"]) for one in results] == [
         ("my_idea:ready", 8),
         ("my_idea:made", 8),
         ("pixels", 8),
@@ -136,7 +134,7 @@ def test_two_modules_of_one_name_are_two_methods(workshop, make_people, file, at
         (workshop / f"v{place}/{file}").write_text(code)
         (workshop / f"v{place}/sibling.py").write_text(f"PLACE = {place}")
     results = evaluate(make_people(), [f"v1/{file}:est", f"v2/{file}:est"], "kfold:2").results
-    named = [[label for label, own in r.per_class().items() if own["recall"]] for r in results]
+    named = [[label for label, one in r.per_class().items() if one["recall"]] for r in results]
     assert named == [["p0-1"], ["p0-2"]]
     with pytest.raises(EigenfacesError, match="there is no file"):
         evaluate(make_people(), f"v3/{file}:est")
@@ -187,18 +185,23 @@ def test_a_module_that_was_edited_runs_as_it_is_now(workshop, make_people):
     assert named == ["p0-1", "p0-2"]
 
 
+ASKS_ITS_WORKERS = """
+from joblib import Parallel, delayed
+def place():
+    return {place}
+class search:
+    def fit(self, X, y):
+        print(*Parallel(2)([delayed(place)()]))
+    def transform(self, X):
+        return X
+"""
+
+
 def test_a_search_s_workers_do_not_keep_a_namesake_from_an_earlier_experiment(tmp_path):
-    """Each folder has a scorer that favours the C of its own number."""
+    """The workers are joblib's, as a search's are, and say which folder's module they hold."""
     for place in (1, 2):
         (tmp_path / f"v{place}").mkdir()
-        (tmp_path / f"v{place}/m.py").write_text(
-            "from sklearn.model_selection import GridSearchCV\nfrom sklearn.svm import SVC\n"
-            f"def score(estimator, X, y):\n    return float(estimator.C == {place})\n"
-            "def search():\n"
-            "    return GridSearchCV(SVC(), {'C': [1e-9, 1, 2]}, scoring=score, cv=2, "
-            "n_jobs=2, refit=say)\n"
-            "def say(results):\n    print(results['mean_test_score'].argmax())\n    return 0\n"
-        )
+        (tmp_path / f"v{place}/m.py").write_text(ASKS_ITS_WORKERS.format(place=place))
     code = (
         "import eigenfaces\nfor place in (1, 2):\n"
         "    eigenfaces.evaluate('digits', f'v{place}/m.py:search', 'first:4')"
