@@ -1,6 +1,6 @@
 """What an experiment found: its results side by side."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -69,14 +69,11 @@ class Experiment(Findings[Result]):
             is_wanted = None in ks or ks[0] == ks[1] or len(self.results) == 2
             if is_wanted and have_same_probes(first, second):
                 is_right = first.trials.rank == 0, second.trials.rank == 0
-                tests.append((first, second, *wins_and_losses(*is_right, first.trials.probe)))
-        p_values = [sign_test(wins, losses) for _, _, wins, losses in tests]
-        return [
-            Comparison(name_of(a), name_of(b), wins, losses, p, corrected, a.protocol, a.degrade)
-            for (a, b, wins, losses), p, corrected in zip(
-                tests, p_values, holm(p_values), strict=True
-            )
-        ]
+                tally = wins_and_losses(*is_right, first.trials.probe)
+                names, p = (name_of(first), name_of(second)), sign_test(*tally)
+                tests.append(Comparison(*names, *tally, p, p, first.protocol, first.degrade))
+        corrected = holm([test.p_value for test in tests])
+        return [replace(test, p_holm=p) for test, p in zip(tests, corrected, strict=True)]
 
     @checked
     def conditions_of(self, row: Result | Comparison) -> dict[str, str]:
@@ -132,16 +129,10 @@ class Experiment(Findings[Result]):
         Returns:
             A header, and a row of text for each comparison.
         """
-        rows = [
-            [
-                pair.first,
-                pair.second,
-                *self.conditions_of(pair).values(),
-                f"{pair.first_better} : {pair.second_better}",
-                f"{pair.p_holm:.2g}",
-            ]
-            for pair in self.comparisons
-        ]
+        rows = []
+        for test in self.comparisons:
+            figures = f"{test.first_better} : {test.second_better}", f"{test.p_holm:.2g}"
+            rows.append([test.first, test.second, *self.conditions_of(test).values(), *figures])
         conditions = list(self.conditions_of(self.results[0]))
         return ["paired sign test", "against", *conditions, "images won", "p (Holm)"], rows
 

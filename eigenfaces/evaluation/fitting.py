@@ -29,6 +29,7 @@ from eigenfaces.text.labels import label_text, typed_labels
 
 Methods = str | Recipe | Sequence[Any] | Mapping[str, Any] | Any
 """One method or several: names, recipes, `MODULE:NAME` or estimators, perhaps under titles."""
+
 _PAIRS_AT_ONCE = 1024
 
 
@@ -89,10 +90,9 @@ def _varied(titled: TitledMethod, methods: list[TitledMethod]) -> tuple[str, ...
 
 
 def _recipe(method: Any) -> Recipe | UserEstimator:
-    is_users = (
-        ":" in method if isinstance(method, str) else hasattr(method, "fit") or callable(method)
-    )
-    return as_user_estimator(method) if is_users else as_recipe(method)
+    is_estimator = hasattr(method, "fit") or callable(method)
+    is_in_a_module = isinstance(method, str) and ":" in method
+    return as_user_estimator(method) if is_estimator or is_in_a_module else as_recipe(method)
 
 
 class Fitted(NamedTuple):
@@ -229,6 +229,7 @@ def _as_classifier(
 ) -> Fitted:
     classes, places = classes_of(training.labels)
     place = {label_text(label): at for at, label in enumerate(classes)}
+    label_type = training.images.label_type
     # It has no nearest image to show, so each class is shown by its first.
     firsts = np.unique(places, return_index=True)[1]
     scorers = [name for name in ("decision_function", "predict_proba") if hasattr(estimator, name)]
@@ -256,7 +257,6 @@ def _as_classifier(
         ranking = np.lexsort((distances, np.arange(len(classes)) != named))
         return Matches(distances, np.broadcast_to(firsts, distances.shape), ranking)
 
-    label_type = training.images.label_type
     return Fitted(method, classes, match, None, scorer is not None)
 
 
