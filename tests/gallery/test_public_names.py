@@ -14,7 +14,6 @@ FUNCTIONS = [
     eigenfaces.evaluate_pairs,
     eigenfaces.replay,
 ]
-FUNCTIONS = [function for function in FUNCTIONS if ".tables" not in function.__module__]
 
 
 @pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
