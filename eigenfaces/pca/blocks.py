@@ -139,11 +139,6 @@ def slabs(
         yield span, slab
 
 
-def add(total: Matrix, more: Matrix) -> Matrix:
-    total += more
-    return total
-
-
 @dataclass(frozen=True)
 class Moments:
     """Of `count` rows: the column means, and the sums of squared deviations from them."""
@@ -152,7 +147,9 @@ class Moments:
     mean: Vector
     squares: Vector
 
+    @np.errstate(over="ignore", invalid="ignore")
     def merge(self, other: "Moments") -> "Moments":
+        """Those of both sets of rows, by the update of Chan, Golub and LeVeque."""
         count = self.count + other.count
         step = other.mean - self.mean
         between = step**2 * (self.count * other.count / count)
@@ -165,7 +162,10 @@ class Moments:
         return np.where(self.squares > 0, np.sqrt(self.squares / (self.count - 1)), 1.0)
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def moments(part: Part, at: slice) -> Moments:
+    """Of a part's rows. Values that are too large give squares that are not finite."""
+
     def of_slab(span: slice, slab: Matrix) -> Moments:
         require_finite(slab, at.start + span.start)
         # Measured from the first row, a constant column's mean comes out exactly.
@@ -173,10 +173,13 @@ def moments(part: Part, at: slice) -> Moments:
         slab -= origin
         offset = slab.mean(axis=0)
         slab -= offset
-        return Moments(len(slab), origin + offset, np.einsum("ij,ij->j", slab, slab))
+        squares = np.einsum("ij,ij->j", slab, slab)
+        # A column whose squares underflow must not pass for a constant one.
+        is_zero = squares == 0
+        squares[is_zero] = slab[:, is_zero].any(axis=0) * np.finfo(np.float64).tiny
+        return Moments(len(slab), origin + offset, squares)
 
-    with np.errstate(over="ignore", invalid="ignore"):
-        return reduce(Moments.merge, (of_slab(*slab) for slab in slabs(part, ROWS)))
+    return reduce(Moments.merge, (of_slab(*slab) for slab in slabs(part, ROWS)))
 
 
 def combine_rows(
@@ -184,8 +187,8 @@ def combine_rows(
 ) -> Matrix:
     """(k, n) weights times a part that was cut along the columns."""
     combined = np.empty((len(weights), part.shape[1])) if out is None else out
-    own = None if centring is None else centring.of(at, COLUMNS)
-    for span, slab in slabs(part, COLUMNS, own, min(512, max(256, _SLAB_VALUES // len(part)))):
+    width = min(512, max(256, _SLAB_VALUES // len(part)))
+    for span, slab in slabs(part, COLUMNS, centring and centring.of(at, COLUMNS), width):
         np.matmul(weights, slab, out=combined[:, span])
     return combined
 

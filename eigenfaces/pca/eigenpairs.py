@@ -96,8 +96,7 @@ def lanczos(
         if used >= next_check or full or product == most_products:
             values, mixing = np.linalg.eigh(projected[:used, :used])
             values, mixing = values[::-1], np.ascontiguousarray(mixing.T[::-1])
-            residuals = np.linalg.norm(mixing[:count, last] @ remainder, axis=1)
-            worst = _worst_residual(values[:count], residuals, size)
+            worst = _worst_residual(values[:count], mixing[:count, last] @ remainder)
             if worst <= tolerance or used == size or product == most_products:
                 break
             # A check costs several products, so wait about as long as the residual needs.
@@ -113,10 +112,13 @@ def lanczos(
     return Eigenpairs(values[:count], mixing[:count] @ basis[:used], worst, worst <= tolerance)
 
 
-def _worst_residual(values: Vector, residuals: Vector, size: int) -> float:
-    measurable = residuals > 8 * EPSILON * values[0]
-    floor = noise_floor(values[0], size)
-    return float(np.max(residuals[measurable] / np.maximum(values[measurable], floor), initial=0))
+def _worst_residual(values: Vector, residuals: Matrix) -> float:
+    """The largest |Av - λv| / λ that is more than rounding error, from (k, m) rows Av - λv."""
+    # In units of the largest eigenvalue, so that the norm's squares neither overflow nor underflow.
+    unit = values[0] or 1.0
+    lengths = np.linalg.norm(residuals / unit, axis=1)
+    shares = np.maximum(values / unit, noise_floor(1, residuals.shape[1]))
+    return float(np.max(lengths / shares, where=lengths > 8 * EPSILON, initial=0))
 
 
 def _orthonormal(rows: Matrix, basis: Matrix) -> Matrix:
@@ -133,16 +135,20 @@ def _orthonormal(rows: Matrix, basis: Matrix) -> Matrix:
 
 
 def power_iteration(matrix: Matrix, enough: Callable[[Vector], bool], seed: int) -> Eigenpairs:
-    """One pair after another, each kept at right angles to those before, until `enough`."""
+    """One pair after another, until `enough` is true of the eigenvalues so far.
+
+    Each repeats v <- Av / |Av|, with v kept at right angles to the vectors before it.
+    """
     random, size = np.random.default_rng(seed), len(matrix)
-    floor = noise_floor(float(np.trace(matrix)), size)
+    # In units of the trace, so that the norms' squares neither overflow nor underflow.
+    unit, floor = float(np.trace(matrix)), noise_floor(1, size)
     values, vectors, worst = np.empty(0), np.empty((0, size)), 0.0
-    while len(values) < size and not enough(values):
+    while len(values) < size and not enough(values * unit):
         image = random.standard_normal(size)
         image -= (vectors @ image) @ vectors
         for step in range(POWER_STEPS):
             vector = image / np.linalg.norm(image)
-            image = matrix @ vector
+            image = matrix @ vector / unit
             for _ in range(2):
                 image -= (vectors @ image) @ vectors
             value = float(vector @ image)
@@ -155,4 +161,4 @@ def power_iteration(matrix: Matrix, enough: Callable[[Vector], bool], seed: int)
         values, vectors = np.append(values, value), np.vstack([vectors, vector])
         worst = max(worst, residual / value)
     order = np.argsort(-values, kind="stable")
-    return Eigenpairs(values[order], vectors[order], worst, worst <= POWER_TOLERANCE * 1.001)
+    return Eigenpairs(values[order] * unit, vectors[order], worst, worst <= POWER_TOLERANCE * 1.001)

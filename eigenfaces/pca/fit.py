@@ -5,19 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.errors import NoVariationError, counted, require_choice, warn
+from eigenfaces.errors import EigenfacesError, NoVariationError, counted, require_choice, warn
 from eigenfaces.pca.blocks import Blocks, LocalBlocks
 from eigenfaces.pca.checks import as_numbers, require_matrix
 from eigenfaces.pca.eigenpairs import EPSILON
-from eigenfaces.pca.selection import Selection
 from eigenfaces.pca.solvers import (
     NO_VARIATION,
     SMALLEST_EXACT_SHARE,
     SOLVERS,
+    ComponentCount,
     Decomposition,
     Problem,
 )
 from eigenfaces.pca.subspace import Subspace
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import DiskMatrix, Matrix
 from eigenfaces.support.memory import budget_in_bytes
 from eigenfaces.support.progress import Progress, silent
@@ -26,6 +27,7 @@ _SMALL_VALUES, _SMALL_BUDGET = 5_000_000, 400_000_000
 _SIGN_TIE = 1e-5
 
 
+@checked
 def fit_pca(
     samples: Any,
     n_components: int | float | None = None,
@@ -38,41 +40,48 @@ def fit_pca(
     seed: int = 0,
     progress: Progress = silent,
 ) -> Subspace:
-    """The principal components of (n, d) samples: an array, a memmap or a Dask array.
-
-    Args:
-        n_components: how many to keep, or as a float below 1 the same as `variance`. More than
-            the rank gives the rank, with a warning.
-        variance: keep the fewest components that explain this share of the variance.
-        max_components: with neither of those, keep all components, or at most this many.
-        solver: `auto` (always exact), `svd`, `eigh`, `randomized` or `power`.
-        standardize: divide each column by its standard deviation. Constant ones stay as they are.
-        memory: budget for the work, as bytes or `512MB`. By default half of what is free.
-        seed: for the start of `randomized` and `power`.
+    """Find the principal components of a matrix.
 
     The input is never changed, and uint8 input is never copied whole by `eigh`.
+
+    Args:
+        samples: (n, d) numbers, a row for each sample: an array, a memmap or a Dask array.
+        n_components: how many to keep, or as a float below 1 the same as `variance`. More than
+            the rank gives the rank, with a warning. By default all are kept.
+        variance: keep the fewest components that explain this share of the variance, such as 0.95.
+        max_components: with neither of those, keep at most this many, with no warning of fewer.
+        solver: `auto` (the default, and always exact), `svd`, `eigh`, `randomized` or `power`.
+        standardize: divide each column by its standard deviation. Constant ones stay as they are.
+        memory: budget for the work, as bytes or `512MB`. By default half of what is free.
+        seed: from 0, for the start of `randomized` and `power`. By default 0.
+        progress: called with the stage, the steps done and the steps in all.
+
+    Returns:
+        A `Subspace`, with the (d,) `mean`, the (k, d) `components` and their (k,) `variances`.
+
+    >>> space = fit_pca([[0, 0], [3, 4], [6, 8]])
+    >>> space.components, space.variances
+    (array([[0.6, 0.8]]), array([25.]))
     """
     require_choice("solver", solver, SOLVERS)
-    if isinstance(n_components, float) and 0 < n_components < 1 and variance is None:
-        n_components, variance = None, n_components
-    selection = Selection(n_components, variance, max_components)  # type: ignore[arg-type]
+    if seed < 0:
+        raise EigenfacesError(f"`seed=` must be a whole number from 0; got {seed}.")
+    wanted = ComponentCount.of(n_components, variance, max_components)
     is_dask = hasattr(samples, "__dask_graph__")
     matrix = samples if is_dask or isinstance(samples, DiskMatrix) else as_numbers(samples)
     require_matrix(matrix.shape)
     # Asking the system what is free takes longer than a small fit does.
     is_small = memory is None and math.prod(matrix.shape) <= _SMALL_VALUES
     budget = budget_in_bytes(_SMALL_BUDGET if is_small else memory)
-    blocks = _dask_blocks(matrix) if is_dask else LocalBlocks(matrix, budget)
+    blocks: Blocks = LocalBlocks(matrix, budget)
+    if is_dask:
+        from eigenfaces.pca.distributed import DaskBlocks
+
+        blocks = DaskBlocks.of(matrix)
     require_two_samples(blocks.shape[0])
     progress("Finding components", 0, 0)
-    found = SOLVERS[solver](Problem(blocks, selection, standardize, budget, seed, progress))
-    return finish(found, blocks.shape[0], selection)
-
-
-def _dask_blocks(array: Any) -> Blocks:
-    from eigenfaces.pca.distributed import DaskBlocks
-
-    return DaskBlocks.of(array)
+    found = SOLVERS[solver](Problem(blocks, wanted, standardize, budget, seed, progress))
+    return finish(found, blocks.shape[0], wanted)
 
 
 def require_two_samples(count: int) -> None:
@@ -80,15 +89,15 @@ def require_two_samples(count: int) -> None:
         raise NoVariationError(NO_VARIATION.format(f"only {counted(count, 'sample')}"))
 
 
-def finish(found: Decomposition, n_samples: int, selection: Selection) -> Subspace:
+def finish(found: Decomposition, n_samples: int, wanted: ComponentCount) -> Subspace:
     """Apply the conventions that every solver shares."""
     pairs, centring = found.pairs, found.centring
     rank = _rank_above_offset_noise(found, n_samples)
     if rank == 0:
         raise NoVariationError(NO_VARIATION.format("the samples differ by rounding error only"))
-    if selection.count is not None and rank < selection.count:
+    if wanted.count is not None and rank < wanted.count:
         warn(
-            f"{selection.count:,} components were asked for, but the data has rank {rank:,}: "
+            f"{wanted.count:,} components were asked for, but the data has rank {rank:,}: "
             f"keeping {rank:,}."
         )
     _warn_if_inexact(found)
@@ -128,6 +137,8 @@ def _rank_above_offset_noise(found: Decomposition, n_samples: int) -> int:
     pairs, centring = found.pairs, found.centring
     scale = 1.0 if centring.scale is None else centring.scale
     coarseness = np.abs(centring.mean) / scale * EPSILON * np.sqrt(n_samples)
+    # A huge constant column has no noise, and no column's is beyond the spread of them all.
+    coarseness = np.minimum(coarseness, 2 * np.sqrt(found.total_squares))
     for rank in range(len(pairs.values), 0, -1):
         # Not a BLAS call, whose threads would wake and then spin while the next work runs.
         if np.sqrt(pairs.values[rank - 1]) > np.sum(np.abs(pairs.vectors[rank - 1]) * coarseness):

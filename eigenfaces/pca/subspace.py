@@ -1,5 +1,6 @@
 """The result of a fit: a mean and the leading principal components."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.pca.checks import as_numbers, require_finite
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Array, Matrix, Vector, read_only, spans
 from eigenfaces.support.display import html_table
 
@@ -61,8 +63,16 @@ class Subspace:
         """Each component's share of the total variance, as (k,)."""
         return self.variances / self.total_variance
 
+    @checked
     def truncate(self, n_components: int) -> "Subspace":
-        """The subspace of the first `n_components` components."""
+        """Keep only the first components.
+
+        Args:
+            n_components: how many, from 1 to k.
+
+        Returns:
+            A new `Subspace`, which shares this one's arrays.
+        """
         if not 1 <= n_components <= self.n_components:
             raise EigenfacesError(
                 f"components must be from 1 to {self.n_components}; got {n_components}."
@@ -70,23 +80,52 @@ class Subspace:
         kept = slice(n_components)
         return replace(self, components=self.components[kept], variances=self.variances[kept])
 
-    def centre(self, samples: Array) -> Matrix:
-        """(n, d) samples less the mean, and standardised if the fit was."""
-        centred: Matrix = samples - self.mean
+    @checked
+    def centre(self, samples: ArrayLike) -> Matrix:
+        """Subtract the mean, and standardise if the fit did.
+
+        Args:
+            samples: (n, d) numbers, or (d,) for one sample. NaN is let through.
+
+        Returns:
+            Floats in the same shape.
+        """
+        centred: Matrix = self._of_fitted_length(samples) - self.mean
         return centred if self.scale is None else centred / self.scale
 
+    @checked
     def project(self, samples: ArrayLike, whiten: bool = False) -> Matrix:
-        """Scores (n, k) of (n, d) samples, or (k,) of one. Whitened scores have unit variance."""
-        rows = self._rows(samples)
+        """Give each sample's scores: its coordinates along the components.
+
+        Args:
+            samples: (n, d) numbers, or (d,) for one sample.
+            whiten: divide each score by its component's standard deviation. Off by default.
+
+        Returns:
+            (n, k) scores, or (k,) for one sample.
+
+        >>> eigenfaces.fit_pca([[0, 0], [3, 4], [6, 8]]).project([9, 12])
+        array([10.])
+        """
+        rows = np.atleast_2d(self._of_fitted_length(samples))
         scores = np.empty((len(rows), self.n_components))
-        for span in spans(len(rows), self._block_rows):
-            scores[span] = self.centre(rows[span]) @ self.components.T
+        for span, centred in self._centred_blocks(rows):
+            scores[span] = centred @ self.components.T
         if whiten:
             scores /= np.sqrt(self.variances)
         return scores[0] if np.ndim(samples) == 1 else scores
 
+    @checked
     def reconstruct(self, scores: ArrayLike, whiten: bool = False) -> Matrix:
-        """Samples (n, d) from (n, j) scores on the first j components; `whiten` as in `project`."""
+        """Rebuild samples from their scores.
+
+        Args:
+            scores: (n, j) scores on the first j components, or (j,) for one sample.
+            whiten: the scores are whitened, as `project` can give them. Off by default.
+
+        Returns:
+            (n, d) samples, or (d,) for one.
+        """
         weights = as_numbers(scores)
         if weights.ndim not in (1, 2) or weights.shape[-1] > self.n_components:
             raise EigenfacesError(
@@ -103,19 +142,30 @@ class Subspace:
         samples += self.mean
         return samples
 
+    @checked
     def residual(self, samples: ArrayLike) -> Vector:
-        """Distance of each of (n, d) samples from the subspace, as (n,)."""
-        rows = self._rows(samples)
+        """Measure how far each sample lies from the subspace.
+
+        Args:
+            samples: (n, d) numbers, or (d,) for one sample.
+
+        Returns:
+            (n,) Euclidean distances, or one; in standard units if the fit was standardised.
+        """
+        rows = np.atleast_2d(self._of_fitted_length(samples))
         distances = np.empty(len(rows))
-        for span in spans(len(rows), self._block_rows):
-            centred = self.centre(rows[span])
+        for span, centred in self._centred_blocks(rows):
             # Subtracting squared norms cancels badly for samples near the subspace.
             centred -= centred @ self.components.T @ self.components
             distances[span] = np.linalg.norm(centred, axis=1)
         return distances[0] if np.ndim(samples) == 1 else distances
 
     def summary(self) -> dict[str, Any]:
-        """What `fit --json` prints."""
+        """Describe the fit in plain values.
+
+        Returns:
+            The dictionary that `fit --json` prints.
+        """
         return {
             "samples": self.n_samples,
             "features": self.n_features,
@@ -129,19 +179,20 @@ class Subspace:
             "variance_ratios": self.variance_ratios.tolist(),
         }
 
-    @property
-    def _block_rows(self) -> int:
-        return max(32, _BLOCK_VALUES // self.n_features)
-
-    def _rows(self, samples: ArrayLike) -> Array:
-        rows = np.atleast_2d(as_numbers(samples))
-        if rows.ndim != 2 or rows.shape[1] != self.n_features:
+    def _of_fitted_length(self, samples: ArrayLike) -> Array:
+        values = as_numbers(samples)
+        if values.ndim not in (1, 2) or values.shape[-1] != self.n_features:
             raise EigenfacesError(
                 f"samples must be rows of {self.n_features} values, like those fitted; "
-                f"got shape {np.shape(samples)}."
+                f"got shape {values.shape}."
             )
+        return values
+
+    def _centred_blocks(self, rows: Array) -> Iterator[tuple[slice, Matrix]]:
+        """A few rows at a time, so that 8-bit samples are never held whole as floats."""
         require_finite(rows)
-        return rows
+        for span in spans(len(rows), max(32, _BLOCK_VALUES // self.n_features)):
+            yield span, self.centre(rows[span])
 
     def __repr__(self) -> str:
         return (
