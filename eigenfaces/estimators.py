@@ -26,9 +26,10 @@ from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.running import RunningPCA
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.recognition.choice import choose
+from eigenfaces.recognition.matchers.nearest import Matches
 from eigenfaces.recognition.methods import METHODS
 from eigenfaces.recognition.recipe import Recipe, as_recipe
-from eigenfaces.recognition.recognizer import Matches, Recognizer
+from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.recognition.selection import Selection
 from eigenfaces.support.arrays import Array, Matrix, Vector
 
@@ -52,9 +53,23 @@ _KEPT_TYPES = [np.float64, np.float32, np.uint8]
 class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A stand-in for `sklearn.decomposition.PCA` that is exact by default, and fast on uint8.
 
-    Components past the rank have variance 0, and whiten to 0. The tuning arguments of
-    scikit-learn's approximate solvers are accepted and have no effect. `subspace_` holds the
-    fit as an `eigenfaces.Subspace`.
+    It has the same attributes after `fit`, and `subspace_`, the fit as an `eigenfaces.Subspace`.
+    Components past the rank have variance 0, and whiten to 0.
+
+    Args:
+        n_components: how many to keep, or as a float below 1 the share of the variance to explain.
+            By default min(n_samples, n_features).
+        copy: no effect. The input is never changed.
+        whiten: scale the scores to unit variance. Off by default.
+        svd_solver: one of scikit-learn's names, or of `fit_pca`'s. `auto`, the default, is exact.
+        tol: no effect, since every solver runs until it has converged.
+        iterated_power: no effect, likewise.
+        n_oversamples: no effect, likewise.
+        power_iteration_normalizer: no effect, likewise.
+        random_state: seeds the `randomized` and `power` solvers. By default a fixed seed.
+
+    >>> PCA(1).fit([[0, 0], [3, 4], [6, 8]]).components_
+    array([[0.6, 0.8]])
     """
 
     def __init__(
@@ -81,7 +96,15 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Fit to (n, d) samples, which are never changed."""
+        """Find the components, forgetting any earlier fit.
+
+        Args:
+            X: (n, d) samples.
+            y: ignored.
+
+        Returns:
+            This estimator.
+        """
         require_choice("svd_solver", self.svd_solver, _SOLVERS)
         rows = validate_data(self, X, dtype=_KEPT_TYPES, ensure_min_samples=2)
         count, share = self._wanted(min(rows.shape))
@@ -94,7 +117,15 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         return self._adopt(space, count, rows.dtype)
 
     def partial_fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Add a batch of any size. The result is that of `fit` on all the batches so far."""
+        """Add a batch of any size. The result is that of `fit` on all the batches so far.
+
+        Args:
+            X: (n, d) samples.
+            y: ignored.
+
+        Returns:
+            This estimator.
+        """
         running = getattr(self, "_running", None)
         if running is None and hasattr(self, "subspace_"):
             warnings.warn(
@@ -153,7 +184,14 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         return np.asarray(validate_data(self, X, dtype=_KEPT_TYPES, reset=False))
 
     def transform(self, X: ArrayLike) -> Matrix:
-        """(n, k) scores."""
+        """Project samples on the components.
+
+        Args:
+            X: (n, d) samples.
+
+        Returns:
+            (n, k) scores, as float32 if the samples are.
+        """
         rows = self._rows(X)
         scores = replace(self.subspace_, components=self.components_).project(rows)
         if self.whiten:
@@ -163,7 +201,14 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         return scores.astype(np.float32 if rows.dtype == np.float32 else np.float64, copy=False)
 
     def inverse_transform(self, X: ArrayLike) -> Matrix:
-        """(n, d) samples from (n, k) scores, or (d,) from (k,)."""
+        """Rebuild samples from their scores.
+
+        Args:
+            X: (n, k) scores, or (k,) for one sample.
+
+        Returns:
+            (n, d) samples, or (d,) for one.
+        """
         check_is_fitted(self)
         scores = check_array(X, dtype=_KEPT_TYPES[:2], ensure_2d=False)
         spread = np.sqrt(self.explained_variance_) if self.whiten else 1
@@ -174,7 +219,11 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         return np.asarray(np.maximum(self.explained_variance_, self.noise_variance_))
 
     def get_covariance(self) -> Matrix:
-        """The (d, d) covariance under probabilistic PCA (Tipping and Bishop, 1999)."""
+        """Give the covariance under probabilistic PCA (Tipping and Bishop, 1999).
+
+        Returns:
+            A (d, d) matrix.
+        """
         excess = self._variances() - self.noise_variance_
         return np.asarray(
             (self.components_.T * excess) @ self.components_
@@ -182,11 +231,22 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         )
 
     def get_precision(self) -> Matrix:
-        """The inverse of `get_covariance`, or its pseudo-inverse where it is singular."""
+        """Give the inverse of `get_covariance`, or its pseudo-inverse where it is singular.
+
+        Returns:
+            A (d, d) matrix.
+        """
         return np.linalg.pinv(self.get_covariance(), hermitian=True)
 
     def score_samples(self, X: ArrayLike) -> Vector:
-        """Each sample's log-likelihood under probabilistic PCA; -inf where that is singular."""
+        """Give each sample's log-likelihood under probabilistic PCA.
+
+        Args:
+            X: (n, d) samples.
+
+        Returns:
+            (n,) values, which are -inf if the covariance is singular.
+        """
         centred, variances = self._rows(X) - self.subspace_.mean, self._variances()
         scores, others = centred @ self.components_.T, len(self.mean_) - self.n_components_
         if variances.min() <= 0 or (others and self.noise_variance_ <= 0):
@@ -200,7 +260,15 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         return np.asarray(-twice / 2)
 
     def score(self, X: ArrayLike, y: object = None) -> float:
-        """The mean of `score_samples`."""
+        """Give the samples' mean log-likelihood.
+
+        Args:
+            X: (n, d) samples.
+            y: ignored.
+
+        Returns:
+            The mean of `score_samples`.
+        """
         return float(self.score_samples(X).mean())
 
 
@@ -218,10 +286,18 @@ class EigenfaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """The recognition methods as a classifier of flattened or (n, h, w) images.
 
     Args:
-        method: a name or a `Recipe`. The settings after it are as in `Recipe`, and replace its own.
+        method: a name, by default `auto`, or a `Recipe`. The settings below replace a recipe's.
+        n_components: how many components are kept before matching. By default the method's number.
         image_shape: (h, w) or (h, w, 3) of a flattened image; by default a square. Rows that are
             no images can use `pixels`, `eigenfaces`, `fisherfaces` and `subspace`, and for them
             `auto` is `eigenfaces`.
+        distance: `euclidean`, `manhattan`, `cosine` or `mahalanobis-cosine`. By default the
+            method's.
+        whiten: give every component the same variance. Off by default.
+        drop_first: leave out this many of the leading components. By default 0.
+        n_neighbors: how many nearest references vote, by default 1.
+        lighting: how to even out the light first: `none` (the default), `equalize` or `tan-triggs`.
+        deskew: stand slanted strokes upright. Off by default.
 
     After `fit`, `recipe_` is the recipe in use.
 
@@ -254,7 +330,15 @@ class EigenfaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.deskew = deskew
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn from (n, d) rows or (n, h, w) images, and their n labels."""
+        """Learn from labelled images, and enrol them.
+
+        Args:
+            X: (n, d) rows, or (n, h, w) or (n, h, w, 3) images.
+            y: (n,) labels.
+
+        Returns:
+            This estimator.
+        """
         rows, classes = validate_data(
             self, X, y, dtype=_KEPT_TYPES, allow_nd=True, ensure_min_samples=2
         )
@@ -285,7 +369,7 @@ class EigenfaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _recipe(self, has_images: bool) -> Recipe:
         asked = as_recipe(self.method)
-        own: dict[str, Any] = {
+        settings: dict[str, Any] = {
             "components": self.n_components,
             "distance": self.distance,
             "whiten": self.whiten,
@@ -294,7 +378,7 @@ class EigenfaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             "lighting": self.lighting,
             "deskew": self.deskew,
         }
-        given = {name: value for name, value in own.items() if value != getattr(Recipe, name)}
+        given = {name: value for name, value in settings.items() if value != getattr(Recipe, name)}
         if asked.method == "auto":
             # A setting that only the plain method has asks for that method.
             plain = Recipe(_PLAIN_METHOD)
@@ -323,16 +407,26 @@ class EigenfaceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.recognizer_.match(self.recognizer_.embed(Selection.of(images)))
 
     def predict(self, X: ArrayLike) -> Array:
-        """The nearest class of each image."""
+        """Name each image's nearest class.
+
+        Args:
+            X: (n, d) rows, or (n, h, w) or (n, h, w, 3) images.
+
+        Returns:
+            (n,) labels from `classes_`.
+        """
         best = self._match(X).ranking[:, 0]
         return np.asarray(self.classes_[best])
 
-    def class_distances(self, X: ArrayLike) -> Matrix:
-        """(n, c) distances to the classes in `classes_`."""
-        return self._match(X).distances
-
     def decision_function(self, X: ArrayLike) -> Array:
-        """(n, c) scores, highest for the class of `predict`. Of two, the second's lead."""
+        """Score each image for each class. The highest is that of `predict`.
+
+        Args:
+            X: (n, d) rows, or (n, h, w) or (n, h, w, 3) images.
+
+        Returns:
+            (n, c) scores in the order of `classes_`. For two classes, (n,): the second one's lead.
+        """
         matches = self._match(X)
         scores = -matches.distances
         if self.recipe_.neighbours > 1:

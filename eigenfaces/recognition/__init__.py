@@ -1,1 +1,1 @@
-"""Prepare, features, subspace, neighbours, threshold."""
+"""Recognising images: describe them, embed the features, match them, and apply a threshold."""

@@ -1,6 +1,7 @@
 """Who appears when in a video."""
 
 from dataclasses import dataclass, replace
+from itertools import chain
 
 # In seconds. A face that is missed for no longer than this has not left.
 _LONGEST_GAP = 0.5
@@ -22,9 +23,10 @@ def visits(sightings: list[tuple[float, str | None]]) -> list[Visit]:
     frame_before = dict(zip(times[1:], times, strict=False))
     stays: dict[str, list[Visit]] = {}
     for time, label in sorted({(time, label) for time, label in sightings if label is not None}):
-        own = stays.setdefault(label, [])
-        if own and (own[-1].end == frame_before[time] or time - own[-1].end <= _LONGEST_GAP):
-            own[-1] = replace(own[-1], end=time, frames=own[-1].frames + 1)
+        earlier = stays.setdefault(label, [])
+        last = earlier[-1] if earlier else None
+        if last and (last.end == frame_before[time] or time - last.end <= _LONGEST_GAP):
+            earlier[-1] = replace(last, end=time, frames=last.frames + 1)
         else:
-            own.append(Visit(label, time, time, 1))
-    return sorted((stay for own in stays.values() for stay in own), key=lambda stay: stay.start)
+            earlier.append(Visit(label, time, time, 1))
+    return sorted(chain(*stays.values()), key=lambda stay: stay.start)

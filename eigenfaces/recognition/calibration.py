@@ -22,7 +22,7 @@ from eigenfaces.support.arrays import Array, Indices, Matrix
 DEFAULT_FALSE_ACCEPT = 0.05
 LEAST_PEOPLE = 10
 # A threshold is replaced unasked by one that rests on fewer images only if these many are left.
-_LEAST_PEOPLE_FOR_A_WEAKER_BASIS = 15
+_LEAST_PEOPLE_FOR_FEWER_IMPOSTORS = 15
 _FOLDS = 5
 # A vocabulary of so many people fits each of them hardly better than it fits a stranger.
 _PEOPLE_TO_SHARE_A_VOCABULARY = 20
@@ -50,7 +50,7 @@ class _Trial(NamedTuple):
     face_limits: Matrix
 
 
-def _in_folds(people: int, images: int) -> Basis:
+def _counts_in_folds(people: int, images: int) -> Basis:
     return Basis(people, min(images, MOST_IMPOSTORS), enrolled=(_FOLDS - 1) / _FOLDS)
 
 
@@ -64,8 +64,8 @@ def calibrate_on_training(
             f"too few people to calibrate a threshold: {people}, and it takes {LEAST_PEOPLE}. "
             "Give photos of other people with `strangers=`, or train without `false_accept=`."
         )
-    basis = _in_folds(people, len(training))
-    basis.check(false_accept)
+    counts = _counts_in_folds(people, len(training))
+    counts.check(false_accept)
     if people >= _PEOPLE_TO_SHARE_A_VOCABULARY:
         training = training.sharing_vocabulary()
 
@@ -78,7 +78,7 @@ def calibrate_on_training(
             yield _trial(fitted, fold_space, training.select(is_impostor))
 
     genuine = genuine_of(recognizer, space, training)
-    return replace(_calibrate(trials(), basis, false_accept, genuine), is_set_on_enrolled=True)
+    return replace(_calibrate(trials(), counts, false_accept, genuine), is_set_on_enrolled=True)
 
 
 def genuine_of(recognizer: Recognizer, space: Subspace, training: Selection) -> Genuine | None:
@@ -113,14 +113,14 @@ def calibrate_on_strangers(
     genuine: Genuine | None,
 ) -> Threshold:
     require_strangers(strangers.images.labels, recognizer.classes)
-    basis = Basis(len(np.unique(_identities(strangers))), len(strangers))
-    basis.check(false_accept)
+    counts = Basis(len(np.unique(_identities(strangers))), len(strangers))
+    counts.check(false_accept)
     if not _are_told_apart(strangers):
         warn(
             "the strangers are not told apart, so each image is taken to show another person. "
             "If that is not so, give each person a folder."
         )
-    return _calibrate([_trial(recognizer, space, strangers)], basis, false_accept, genuine)
+    return _calibrate([_trial(recognizer, space, strangers)], counts, false_accept, genuine)
 
 
 def calibrate_on_references(recognizer: Recognizer, old: Threshold) -> Threshold | None:
@@ -133,9 +133,9 @@ def calibrate_on_references(recognizer: Recognizer, old: Threshold) -> Threshold
     if recognizer.recipe.steps.learns_embedding or not old.is_set_on_enrolled:
         return None
     people = len(recognizer.classes)
-    basis = _in_folds(people, len(recognizer.labels))
-    least = LEAST_PEOPLE if basis.images >= old.impostors else _LEAST_PEOPLE_FOR_A_WEAKER_BASIS
-    if people < least or basis.images < basis.needed(old.false_accept):
+    counts = _counts_in_folds(people, len(recognizer.labels))
+    least = LEAST_PEOPLE if counts.images >= old.impostors else _LEAST_PEOPLE_FOR_FEWER_IMPOSTORS
+    if people < least or counts.images < counts.needed(old.false_accept):
         return None
     classes = classes_of(recognizer.labels)[1]
     trials = (
@@ -149,9 +149,9 @@ def calibrate_on_references(recognizer: Recognizer, old: Threshold) -> Threshold
         for is_enrolled, is_impostor in _folds(classes)
     )
     # A fold of few people holds few pairs of them, so the limit for pairs leaves more room.
-    share = _SHARE_OF_A_ROUGH_PAIR_RATE if basis.is_rough(old.false_accept) else 1
+    share = _SHARE_OF_A_ROUGH_PAIR_RATE if counts.is_rough(old.false_accept) else 1
     genuine = genuine_among_references(recognizer)
-    threshold = _calibrate(trials, basis, old.false_accept, genuine, share)
+    threshold = _calibrate(trials, counts, old.false_accept, genuine, share)
     return replace(threshold, is_set_on_enrolled=True)
 
 
@@ -170,7 +170,7 @@ def _trial(recognizer: Recognizer, space: Subspace, impostors: Selection) -> _Tr
 
 def _calibrate(
     trials: Iterable[_Trial],
-    basis: Basis,
+    counts: Basis,
     false_accept: float,
     genuine: Genuine | None,
     share_of_pair_rate: float = 1,
@@ -188,14 +188,14 @@ def _calibrate(
     pairs = [np.concatenate(kind) for kind in (to_enrolled, to_each_other)]
     pair_rate = share_of_pair_rate * false_accept
     absolute, relative = np.vstack(face_limits).max(axis=0)
-    tradeoff = Tradeoff(basis, np.concatenate(to_nearest_class), genuine)
+    tradeoff = Tradeoff(counts, np.concatenate(to_nearest_class), genuine)
     return Threshold(
         false_accept=false_accept,
         distance=tradeoff.limit(false_accept),
         pair_distance=min(limit_at(kind, pair_rate) for kind in pairs if len(kind)),
         face_limits=(float(absolute), float(relative)),
         impostors=len(tradeoff.impostors),
-        is_rough=basis.is_rough(false_accept),
+        is_rough=counts.is_rough(false_accept),
         tradeoff=tradeoff,
     )
 

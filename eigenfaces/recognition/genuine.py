@@ -1,4 +1,4 @@
-"""How near new photos of enrolled people will lie, from photos held out of the fit in turn."""
+"""Estimate the distances of genuine matches, by leaving out each photo in turn."""
 
 import warnings
 from collections.abc import Callable, Iterator

@@ -13,9 +13,11 @@ from eigenfaces.recognition.appearances import Visit, visits
 from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.recognition.selection import Selection
 from eigenfaces.recognition.threshold import Threshold, distance_from_faces
+from eigenfaces.support.arrays import Indices, Matrix, spans
 from eigenfaces.support.display import html_table
 
 KNOWN, UNKNOWN, NOT_A_FACE = "known", "unknown", "not-a-face"
+_PAIRS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,6 @@ class Candidate:
     label: str
     distance: float
     reference: str
-
-
-_NOBODY = Candidate("", float("nan"), "")
 
 
 @dataclass(frozen=True)
@@ -74,17 +73,10 @@ class Identifications(list[Identification]):
         return f"Identifications({counted(len(self), 'image')}{verdicts})"
 
     def _repr_html_(self) -> str:
-        rows = (
-            [
-                found.name,
-                found.wording,
-                *astuple(found.candidates[0] if found.candidates else _NOBODY),
-            ]
-            for found in self
-        )
-        return html_table(
-            repr(self), ["image", "verdict", "nearest", "distance", "reference"], rows
-        )
+        nobody = [Candidate("", np.nan, "")]
+        rows = ([one.name, one.wording, *astuple((one.candidates or nobody)[0])] for one in self)
+        header = ["image", "verdict", "nearest", "distance", "reference"]
+        return html_table(repr(self), header, rows)
 
 
 @dataclass(frozen=True)
@@ -99,19 +91,16 @@ class Verification:
 def identify(
     probes: ImageSet, recognizer: Recognizer, space: Subspace, threshold: Threshold | None, top: int
 ) -> list[Identification]:
+    """Each probe's verdict, and its `top` nearest classes. `space` is the PCA of the pixels."""
     points = recognizer.embed(Selection.of(probes))
     matches = recognizer.match(points)
     best = matches.ranking[:, :top]
     references = np.take_along_axis(matches.references, best, axis=1)
     distances = np.take_along_axis(matches.distances, best, axis=1)
     if recognizer.matcher.measures_to_references:
-        which = np.repeat(np.arange(len(points)), best.shape[1])
-        exact = recognizer.exact_distances(points, which, references.ravel())
-        distances = exact.reshape(best.shape)
-    verdicts, from_faces = (
-        np.full(len(probes), KNOWN, object),
-        distance_from_faces(space, probes.matrix),
-    )
+        distances = _exact_distances(recognizer, points, references)
+    verdicts = np.full(len(probes), KNOWN, object)
+    from_faces = distance_from_faces(space, probes.matrix)
     if threshold is not None:
         verdicts[distances[:, 0] >= threshold.distance] = UNKNOWN
         verdicts[(from_faces > threshold.face_limits).any(axis=1)] = NOT_A_FACE
@@ -126,3 +115,14 @@ def identify(
         evidence = box, float(from_faces[row, 0]), threshold is not None
         found.append(Identification(name, label, verdict, candidates, *evidence))
     return found
+
+
+def _exact_distances(recognizer: Recognizer, points: Matrix, references: Indices) -> Matrix:
+    """From (m, k) points to the enrolled images at (m, j) indices, without rounding near zero."""
+    distances = np.empty(references.shape)
+    for span in spans(len(points), _PAIRS_AT_ONCE):
+        for column, images in enumerate(references[span].T):
+            views = recognizer.references[images].swapaxes(0, 1)
+            to_views = [recognizer.matcher.paired(points[span], view) for view in views]
+            distances[span, column] = np.min(to_views, axis=0)
+    return distances

@@ -3,8 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
 
 from eigenfaces.recognition.descriptors.binary_patterns import binary_patterns
 from eigenfaces.recognition.descriptors.descriptor import Vocabulary
@@ -16,18 +15,12 @@ from eigenfaces.recognition.embeddings import projections
 from eigenfaces.recognition.embeddings.damping import damped_variation
 from eigenfaces.recognition.embeddings.embedding import Encoder, Learned
 from eigenfaces.recognition.embeddings.shape_free import Unwarping, shape_free
-from eigenfaces.recognition.embeddings.training import principal_scores, unchanged
+from eigenfaces.recognition.embeddings.training import principal_scores
+from eigenfaces.recognition.matchers import whole_classes
 from eigenfaces.recognition.matchers.distances import DISTANCES
 from eigenfaces.recognition.matchers.fisher import FisherCosines
 from eigenfaces.recognition.matchers.fusion import Fusion
 from eigenfaces.recognition.matchers.nearest import Nearest, NearestByColumns
-from eigenfaces.recognition.matchers.whole_classes import (
-    ClassSubspaces,
-    Collaborative,
-    LocalSubspaces,
-    SupportVectors,
-    WholeClasses,
-)
 from eigenfaces.support.arrays import Array
 
 
@@ -85,7 +78,7 @@ class Method:
     @property
     def learns_embedding(self) -> bool:
         """If not, its references are all that it knows of the training images."""
-        return self.embedding not in (None, unchanged)
+        return self.embedding not in (None, projections.unchanged)
 
     def takes(self, setting: str, value: object) -> bool:
         """Whether it has the setting, and can use that value of it."""
@@ -101,28 +94,13 @@ def keywords_of(step: Callable[..., object] | None) -> list[str]:
     return [one.name for one in parameters if one.kind is one.KEYWORD_ONLY]
 
 
-def _on_principal_scores(
-    matcher: type[Nearest],
-    components: int,
-    descriptor: Callable[..., Array] | None = None,
-    **traits: Any,
-) -> Method:
-    """A method that is plain PCA up to its matcher."""
-    return Method(
-        descriptor=descriptor,
-        embedding=principal_scores,
-        matcher=matcher,
-        components=components,
-        is_nested=True,
-        shares_model_pca=True,
-        **traits,
-    )
-
+# A method that is plain PCA up to its matcher.
+_on_scores = partial(Method, embedding=principal_scores, is_nested=True, shares_model_pca=True)
 
 METHODS = {
-    # `choice` puts another in its place.
-    "auto": Method(matcher=WholeClasses, reads_pixel_layout=True),
-    "pixels": Method(embedding=unchanged),
+    # `choose` puts another in its place.
+    "auto": Method(matcher=whole_classes.WholeClasses, reads_pixel_layout=True),
+    "pixels": Method(embedding=projections.unchanged),
     # Turk and Pentland, 1991
     "eigenfaces": Method(
         embedding=projections.eigenfaces, components=150, is_nested=True, shares_model_pca=True
@@ -136,14 +114,16 @@ METHODS = {
         suits_newcomers=False,
     ),
     # Ahonen, Hadid and Pietikäinen, 2006
-    "lbph": Method(descriptor=binary_patterns, embedding=unchanged),
+    "lbph": Method(descriptor=binary_patterns, embedding=projections.unchanged),
     # Watanabe and others, 1967
-    "subspace": _on_principal_scores(ClassSubspaces, components=150),
+    "subspace": _on_scores(matcher=whole_classes.ClassSubspaces, components=150),
     "local": Method(descriptor=local, embedding=damped_variation, distance="cosine", views=2),
-    "strokes": _on_principal_scores(ClassSubspaces, components=150, descriptor=strokes),
+    "strokes": _on_scores(matcher=whole_classes.ClassSubspaces, components=150, descriptor=strokes),
     "fusion": Method(descriptor=describe_faces, matcher=Fusion, distance="cosine"),
     # Vincent and Bengio, 2001
-    "local-subspace": _on_principal_scores(LocalSubspaces, components=120, descriptor=strokes),
+    "local-subspace": _on_scores(
+        matcher=whole_classes.LocalSubspaces, components=120, descriptor=strokes
+    ),
     # Yang, Zhang, Frangi and Yang, 2004
     "2dpca": Method(
         embedding=projections.image_pca,
@@ -159,7 +139,9 @@ METHODS = {
         suits_newcomers=False,
     ),
     # Zhang, Yang and Feng, 2011
-    "crc": _on_principal_scores(Collaborative, components=80, needs_many_dimensions=True),
+    "crc": _on_scores(
+        matcher=whole_classes.Collaborative, components=80, needs_many_dimensions=True
+    ),
     # Schölkopf, Smola and Müller, 1998
     "kernel-pca": Method(embedding=projections.kernel_components, components=150, is_saved=False),
     # Lee and Seung, 1999
@@ -177,7 +159,7 @@ METHODS = {
         basis="Independent components",
     ),
     # Guo, Li and Chan, 2000
-    "svm": _on_principal_scores(SupportVectors, components=150, is_saved=False),
+    "svm": _on_scores(matcher=whole_classes.SupportVectors, components=150, is_saved=False),
     # Craw and Cameron, 1991
     "shape-free": Method(
         embedding=shape_free,

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.pca.checks import as_numbers, require_finite, require_matrix
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Array, Indices, Matrix, Vector, spans
 from eigenfaces.support.parallel import map_threads, stop_if_abandoned
 
@@ -22,12 +23,24 @@ _MOST_MINIMA = 1 << 22
 _ROUNDING = float(np.finfo(np.float32).eps) / 2
 
 
+@checked
 def nearest(references: ArrayLike, probes: ArrayLike, k: int = 1) -> tuple[Matrix, Indices]:
-    """The k nearest of (n, d) references to each of (m, d) probes, by Euclidean distance.
+    """Find each probe's nearest references, by Euclidean distance.
 
-    Returns (m, k) distances and indices, nearest first and the lower index first among equals.
-    They are those of a float64 search: float32 products only rule out references that a bound on
-    their rounding error shows to be too far.
+    The result is that of a float64 search: float32 products only rule out references that a bound
+    on their rounding error shows to be too far.
+
+    Args:
+        references: (n, d) numbers.
+        probes: (m, d) numbers, or (d,) for one probe.
+        k: how many neighbours to find, from 1 to n. By default 1.
+
+    Returns:
+        The (m, k) distances and the (m, k) indices of the references, nearest first. Among equals
+        the lower index comes first.
+
+    >>> nearest([[0, 0], [3, 4], [9, 9]], [[3, 3]], k=1)
+    (array([[1.]]), array([[1]]))
     """
     known = as_numbers(references)
     asked = np.atleast_2d(as_numbers(probes))
@@ -46,7 +59,7 @@ def nearest(references: ArrayLike, probes: ArrayLike, k: int = 1) -> tuple[Matri
 
     def search(span: slice) -> None:
         for probe_rows, reference_rows in screen.candidates(asked[span]):
-            exact = paired_distances(asked[span], probe_rows, known, reference_rows)
+            exact = _paired_distances(asked[span], probe_rows, known, reference_rows)
             # By probe, then by distance. The sort is stable, so the lower index wins a tie.
             order = np.lexsort((exact, probe_rows))
             probe_starts = np.flatnonzero(np.diff(probe_rows, prepend=-1))
@@ -60,7 +73,7 @@ def nearest(references: ArrayLike, probes: ArrayLike, k: int = 1) -> tuple[Matri
     return distances, indices
 
 
-def paired_distances(left: Array, in_left: Array, right: Array, in_right: Array) -> Vector:
+def _paired_distances(left: Array, in_left: Array, right: Array, in_right: Array) -> Vector:
     """Euclidean distances between chosen rows, by float64 differences, which do not cancel."""
     squares = np.empty(len(in_left))
     for span in spans(len(in_left), _VALUES_AT_ONCE // left.shape[1]):
@@ -94,7 +107,7 @@ class _Screen:
         sample = references[:: max(1, self.reference_count // 256)]
         self.origin = sample.mean(axis=0, dtype=np.float64)
         # With all values within -1 to 1, no square overflows float32.
-        self.scale = 1 / (_range_of_values(references, probes) or 1.0)
+        self.scale = 1 / _range_of_values(references, probes)
 
         # Each row is (r, |r|^2), and its product with (-2p, 1) is the score.
         self.table = np.zeros((self.group_count * self.group_size, dimensions + 1), np.float32)
@@ -171,8 +184,11 @@ class _Screen:
 
 
 def _range_of_values(*arrays: Array) -> float:
-    """The greatest value in any of the arrays, less the least."""
-    filled = [array for array in arrays if array.size]
-    greatest = max(float(array.max()) for array in filled)
-    least = min(float(array.min()) for array in filled)
-    return greatest - least
+    """The greatest value in any of the arrays, less the least. It is 1 if they are all equal."""
+    extremes = [float(end(array)) for array in arrays if array.size for end in (np.min, np.max)]
+    spread = max(extremes) - min(extremes) or 1.0
+    if not 1e-140 < spread < 1e150:
+        raise EigenfacesError(
+            f"the values span {spread:.0e}, which no float can square. Scale them."
+        )
+    return spread

@@ -21,13 +21,13 @@ def warn_if_misread(space: Subspace, probes: ImageSet, keyword_prefix: str = "")
         return
     pixels = probes.select(probes.spread(_MOST_PROBES)).pixels.astype(np.float64)
     readings: dict[tuple[str, ...], Array] = {(): pixels}
-    if _likeness_to_mean(space, pixels) < _OPPOSED:
+    if _correlation_with_mean(space, pixels) < _OPPOSED:
         readings["invert",] = sum(probes.value_range) - pixels
     if pixels.shape[1] == pixels.shape[2]:
-        readings |= {(*own, "transpose"): way.swapaxes(1, 2) for own, way in readings.items()}
-    misfit = {options: _misfit(space, way) for options, way in readings.items()}
+        readings |= {(*key, "transpose"): way.swapaxes(1, 2) for key, way in readings.items()}
+    residuals = {options: _squared_residual(space, way) for options, way in readings.items()}
     lead = _CLEAR_LEADS[len(pixels) < _MANY_PROBES]
-    best = min(misfit, key=lambda options: misfit[options] * lead ** len(options))
+    best = min(residuals, key=lambda options: residuals[options] * lead ** len(options))
     if best:
         given = " and ".join(f"`{keyword_prefix}{option}=True`" for option in best)
         warn(
@@ -36,7 +36,7 @@ def warn_if_misread(space: Subspace, probes: ImageSet, keyword_prefix: str = "")
         )
 
 
-def _likeness_to_mean(space: Subspace, pixels: Array) -> float:
+def _correlation_with_mean(space: Subspace, pixels: Array) -> float:
     """The median correlation with the mean image. A dark face's is low, a negative's below 0."""
     rows, mean = flattened(pixels), space.mean - space.mean.mean()
     rows = rows - rows.mean(axis=1, keepdims=True)
@@ -44,7 +44,7 @@ def _likeness_to_mean(space: Subspace, pixels: Array) -> float:
     return float(np.median(rows @ mean / np.maximum(lengths, 1e-300)))
 
 
-def _misfit(space: Subspace, pixels: Array) -> float:
+def _squared_residual(space: Subspace, pixels: Array) -> float:
     """The median squared distance from the leading components, which are what any sample shares."""
     count = max(1, min(MOST_COMPONENTS, space.n_components, space.n_features // 4))
     return float(np.median(space.truncate(count).residual(flattened(pixels)))) ** 2

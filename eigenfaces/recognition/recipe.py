@@ -5,14 +5,21 @@ from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from eigenfaces.errors import EigenfacesError, require_choice
 from eigenfaces.recognition import methods
 from eigenfaces.recognition.descriptors.descriptor import Descriptor, Vocabulary
 from eigenfaces.recognition.descriptors.lighting import LIGHTING
-from eigenfaces.recognition.matchers.distances import DISTANCES as DISTANCES
+from eigenfaces.recognition.matchers.distances import DISTANCES
 from eigenfaces.recognition.methods import Method, keywords_of, methods_with
 
 METHODS = tuple(methods.METHODS)
+_NUMBERS: dict[type, tuple[Any, str]] = {
+    bool: (Integral | np.bool_, "True or False"),
+    int: (Integral, "a whole number from {}"),
+    float: (Real, "a number from {}"),
+}
 
 
 class Setting(NamedTuple):
@@ -32,12 +39,11 @@ class Setting(NamedTuple):
 
     def check(self, name: str, value: Any) -> None:
         if self.choices:
-            require_choice(name, value, self.choices)
-        numbers = {int: (Integral, "a whole number"), float: (Real, "a number")}
-        if self.kind in numbers:
-            kind, words = numbers[self.kind]
-            if not (isinstance(value, kind) and value >= self.least):  # type: ignore[operator]
-                raise EigenfacesError(f"{name} must be {words} from {self.least}; got {value!r}.")
+            require_choice(name, value, tuple(self.choices))
+        elif self.kind is not str:
+            kind, words = _NUMBERS[self.kind]
+            if not (isinstance(value, kind) and value >= self.least):
+                raise EigenfacesError(f"{name} must be {words.format(self.least)}; got {value!r}.")
 
 
 def _setting(default: Any, kind: type, help: str, **limits: Any) -> Any:
@@ -46,17 +52,19 @@ def _setting(default: Any, kind: type, help: str, **limits: Any) -> Any:
 
 @dataclass(frozen=True, repr=False)
 class Recipe:
-    """How to recognise.
+    """A recognition method and its settings. A setting that the method lacks is refused.
 
-    Attributes:
-        method: a name from docs/methods.md, such as `eigenfaces` or `fusion`.
-        components: how many components are kept before matching; by default the method's own.
-        distance: `euclidean`, `manhattan`, `cosine` or `mahalanobis-cosine`.
-        whiten: give every component the same variance.
+    Args:
+        method: a name from docs/methods.md, such as `eigenfaces` or `fusion`. By default `auto`.
+        components: how many components are kept before matching. By default the method's number.
+        distance: `euclidean`, `manhattan`, `cosine` or `mahalanobis-cosine`. By default the
+            method's.
+        whiten: give every component the same variance. Off by default.
         drop_first: leave out this many of the leading components, which mostly hold lighting.
-        neighbours: how many nearest references vote. A tie goes to the nearest.
-        lighting: `none`, `equalize` or `tan-triggs`.
-        deskew: stand slanted strokes upright.
+            By default 0.
+        neighbours: how many nearest references vote, by default 1. A tie goes to the nearest.
+        lighting: how to even out the light first: `none` (the default), `equalize` or `tan-triggs`.
+        deskew: stand slanted strokes upright. Off by default.
 
     >>> Recipe("eigenfaces", components=30, distance="cosine")
     Recipe('eigenfaces', components=30, distance='cosine')
@@ -81,7 +89,7 @@ class Recipe:
                     f"{', '.join(methods_with(name))}. Choose one with `method=`."
                 )
             if not self.steps.takes(name, value):
-                able = " or ".join(f"`method={own!r}`" for own in methods_with(name, value))
+                able = " or ".join(f"`method={other!r}`" for other in methods_with(name, value))
                 raise EigenfacesError(f"the {value} {name} needs {able}.")
 
     @property
@@ -99,11 +107,6 @@ class Recipe:
     def metric(self) -> str:
         """The name of the distance in use."""
         return self.distance or self.steps.distance
-
-    @property
-    def has_class_subspaces(self) -> bool:
-        """Whether a class is matched by a subspace of its own, not by its nearest reference."""
-        return self.steps.matcher.has_class_subspaces
 
     @property
     def uses_raw_pixels(self) -> bool:

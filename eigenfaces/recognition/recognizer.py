@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eigenfaces.data.fingerprints import photo_fingerprints
 from eigenfaces.data.imageset import Loadable
@@ -13,27 +14,28 @@ from eigenfaces.data.labels.classes import classes_of
 from eigenfaces.data.loading import load
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.errors import EigenfacesError, counted, some_of
+from eigenfaces.pca.checks import as_numbers, require_finite
 from eigenfaces.pca.subspace import Subspace
-from eigenfaces.recognition.descriptors.descriptor import Descriptor, Vocabulary
-from eigenfaces.recognition.embeddings.embedding import Embedding, Learned
-from eigenfaces.recognition.embeddings.training import Training
+from eigenfaces.recognition.descriptors.descriptor import Vocabulary
+from eigenfaces.recognition.embeddings.embedding import Embedding, Training
 from eigenfaces.recognition.matchers.distances import DISTANCES
-from eigenfaces.recognition.matchers.nearest import Matches as Matches
-from eigenfaces.recognition.matchers.nearest import Nearest
+from eigenfaces.recognition.matchers.nearest import Matches, Nearest
 from eigenfaces.recognition.methods import keywords_of
 from eigenfaces.recognition.recipe import Recipe, as_recipe, descriptor_of, values_of
 from eigenfaces.recognition.selection import Selection
-from eigenfaces.support.arrays import Array, Indices, Matrix, read_only, spans, unit_rows
+from eigenfaces.support.arguments import checked
+from eigenfaces.support.arrays import Indices, Matrix, read_only, unit_rows
 from eigenfaces.text.labels import label_text
-
-_PAIRS_AT_ONCE = 256
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recognizer:
     """A recipe, what it learned, and n enrolled images as (n, views, k) `references`.
 
+    `Recognizer.fit` makes one, and `train` puts one in a `Model`.
+
     Attributes:
+        embedding: the way from an image's features to its point.
         labels, names: of each enrolled image.
         label_type: the NumPy type of labels that were given in Python as other than text.
         preparation: of the training images. Any others are brought to it.
@@ -64,14 +66,21 @@ class Recognizer:
         return {name: value for name, value in vars(self).items() if name != "matcher"}
 
     @classmethod
+    @checked
     def fit(
         cls, training: Loadable | Selection, recipe: Recipe | str, space: Subspace | None = None
     ) -> "Recognizer":
-        """Learn from labelled images, and enrol them. `train` also takes the method `auto`.
+        """Learn from labelled images, and enrol them.
 
-        `space` is a PCA of these images' pixels, to use in place of fitting one again.
+        Args:
+            training: the labelled images, as any source that `load` takes.
+            recipe: a `Recipe`, or a method's name. Only `train` takes `auto`.
+            space: a PCA of these images' pixels, to use in place of fitting one again.
+
+        Returns:
+            A `Recognizer` with a reference for each image.
         """
-        return fit_and_count(_selection(training, None), as_recipe(recipe), space, cls)[0]
+        return fit_and_count(_selection(training, None), as_recipe(recipe), space)[0]
 
     @cached_property
     def _classes(self) -> tuple[list[str], Indices]:
@@ -89,33 +98,79 @@ class Recognizer:
         """The c distinct labels, in the order of the columns of `match`."""
         return self._classes[0]
 
+    @checked
     def embed(self, probes: Loadable | Selection) -> Matrix:
-        """The probes as (m, k) points among the references."""
-        images = _selection(probes, self.preparation)
-        return self._points(images, views=1)[:, 0]
+        """Turn images into points that can be matched with the references.
 
-    def _points(self, images: Selection, views: int) -> Matrix:
+        Args:
+            probes: m images, as any source that `load` takes. They are prepared as the training
+                images were.
+
+        Returns:
+            (m, k) points.
+        """
+        return self._embedded(_selection(probes, self.preparation), views=1)[:, 0]
+
+    def _embedded(self, images: Selection, views: int) -> Matrix:
+        """The images as (n, views, k) points."""
         descriptor = descriptor_of(self.recipe, self.vocabulary)
-        return _embedded(images, self.recipe, descriptor, self.embedding, views)
+        points, done = np.empty((0, 0)), 0
+        for batch in images.batches("Embedding images"):
+            rows = batch.features(descriptor, views)
+            if self.recipe.steps.embedding is not None:
+                rows = finished(self.embedding.apply(rows), self.recipe)
+            if not done:
+                points = np.empty((len(images) * views, rows.shape[1]), rows.dtype)
+            points[done : done + len(rows)] = rows
+            done += len(rows)
+        return points.reshape(len(images), views, points.shape[1])
 
-    def match(self, points: Matrix) -> Matches:
-        """For (m, k) points: the (m, c) `distances`, nearest `references` and `ranking`."""
-        return self.matcher.match(points)
+    def _as_points(self, values: ArrayLike) -> Matrix:
+        points, length = as_numbers(values), self.references.shape[2]
+        if points.shape[1:] != (length,):
+            raise EigenfacesError(
+                f"points must be rows of {length} values, from `embed`; got shape {points.shape}."
+            )
+        require_finite(points)
+        return points
 
-    def distances(self, points: Matrix, others: Matrix) -> Matrix:
-        """All distances between (m, k) and (n, k) points, as (m, n)."""
-        return self.matcher.between(points, others)
+    @checked
+    def match(self, points: ArrayLike) -> Matches:
+        """Measure points against each of the c `classes`.
 
-    def exact_distances(self, points: Matrix, which: Indices, images: Indices) -> Array:
-        """From the points at `which` to the enrolled `images`, without rounding near zero."""
-        distances = np.empty(len(which))
-        for span in spans(len(which), _PAIRS_AT_ONCE):
-            own, views = points[which[span]], self.references[images[span]].swapaxes(0, 1)
-            distances[span] = np.min([self.matcher.paired(own, view) for view in views], axis=0)
-        return distances
+        Args:
+            points: (m, k), as `embed` gives them.
 
+        Returns:
+            `Matches`, with three (m, c) arrays: the `distances` to the classes, each class's
+            nearest enrolled image in `references`, and the classes from best to worst in `ranking`.
+        """
+        return self.matcher.match(self._as_points(points))
+
+    @checked
+    def distances(self, points: ArrayLike, others: ArrayLike) -> Matrix:
+        """Measure points against each other, as `verify` does.
+
+        Args:
+            points: (m, k), as `embed` gives them.
+            others: (n, k), the same.
+
+        Returns:
+            (m, n) distances.
+        """
+        return self.matcher.between(self._as_points(points), self._as_points(others))
+
+    @checked
     def basis_images(self, preparation: Preparation, most: int | None = None) -> Matrix | None:
-        """The embedding's axes as (j, h, w) or (j, h, w, 3) images, if the method has such."""
+        """Give the embedding's axes as images, such as the Fisherfaces.
+
+        Args:
+            preparation: that of the training images, for their size.
+            most: give at most this many. By default all.
+
+        Returns:
+            (j, h, w) or (j, h, w, 3) floats, or None if the method's axes are no pictures.
+        """
         axes = self.embedding.axes
         if axes is None or self.recipe.steps.basis is None:
             return None
@@ -124,10 +179,18 @@ class Recognizer:
         is_colour = axes.shape[1] == 3 * preparation.width * preparation.height
         return axes[:most].reshape(-1, *preparation.shape[: 3 if is_colour else 2]).copy()
 
+    @checked
     def enroll(self, images: Loadable | Selection) -> "Recognizer":
-        """A recogniser that has these labelled images as references too."""
+        """Add references. The embedding is not learned again.
+
+        Args:
+            images: labelled images, as any source that `load` takes.
+
+        Returns:
+            A new `Recognizer`.
+        """
         more = _selection(images, self.preparation)
-        points = self._points(more, self.recipe.views)
+        points = self._embedded(more, self.recipe.views)
         known = self.fingerprints or (None,) * len(self.labels)
         return replace(
             self,
@@ -138,22 +201,36 @@ class Recognizer:
         )
 
     def references_of(self, label: object) -> list[int]:
-        """The indices of a label's references. Raises `EigenfacesError` if it has none."""
+        """Find a label's references. It is an error if there are none.
+
+        Args:
+            label: as text, or in the type that it was trained with.
+
+        Returns:
+            Their indices, in ascending order.
+        """
         wanted = label_text(label)
-        found = [at for at, own in enumerate(self.labels) if label_text(own) == wanted]
+        found = [at for at, text in enumerate(self.labels) if label_text(text) == wanted]
         if not found:
             raise EigenfacesError(
                 f"{wanted!r} is not enrolled. The labels are {some_of(self.classes, 10)}."
             )
         return found
 
-    def forget(self, label: object) -> "Recognizer":
-        """A recogniser without that label's references."""
-        return self.without(self.references_of(label))
-
+    @checked
     def without(self, indices: Sequence[int]) -> "Recognizer":
-        """A recogniser without the references at these indices."""
-        kept = np.delete(np.arange(len(self.labels)), indices).tolist()
+        """Remove references. The embedding is not learned again.
+
+        Args:
+            indices: of the references to remove, from 0. At least one has to stay.
+
+        Returns:
+            A new `Recognizer`.
+        """
+        gone, everyone = set(indices), set(range(len(self.labels)))
+        if not gone <= everyone:
+            raise EigenfacesError(f"`indices=` must be from 0 to {len(everyone) - 1}.")
+        kept = sorted(everyone - gone)
         if not kept:
             raise EigenfacesError(
                 f"{self.labels[0]!r} is the only label enrolled. Delete the model file instead."
@@ -172,33 +249,39 @@ class Recognizer:
 
 
 def fit_and_count(
-    images: Selection,
-    recipe: Recipe,
-    space: Subspace | None = None,
-    kind_of_recognizer: type[Recognizer] = Recognizer,
+    images: Selection, recipe: Recipe, space: Subspace | None = None
 ) -> tuple[Recognizer, int | None]:
     """`Recognizer.fit`, with the number of components that it kept, if it counts them."""
     if recipe.method == "auto":
         raise EigenfacesError("name a method here. `train` chooses one by itself.")
-    labels = images.labels
-    kind = recipe.steps.vocabulary
+    labels, steps = images.labels, recipe.steps
+    kind = steps.vocabulary
     vocabulary = None if kind is None else images.vocabulary(kind, descriptor_of(recipe))
-    descriptor = descriptor_of(recipe, vocabulary)
-    embedding, count = _learned(images, recipe, descriptor, space)
-    if recipe.components or "components" in recipe.steps.matcher.settings:
+    embedding, count = Embedding(), None
+    if steps.embedding is not None:
+        training = Training(
+            images,
+            descriptor_of(recipe, vocabulary),
+            components=recipe.components or steps.components or 0,
+            are_components_asked_for=recipe.components is not None,
+            pixel_space=space,
+        )
+        settings = values_of(recipe, keywords_of(steps.embedding))
+        embedding, count = steps.embedding(training, **settings)
+    if recipe.components or "components" in steps.matcher.settings:
         # The data may have fewer than were asked for.
         recipe = replace(recipe, components=count)
-    recognizer = kind_of_recognizer(
+    empty = Recognizer(
         recipe,
         embedding,
-        references=_embedded(images, recipe, descriptor, embedding, recipe.views),
+        references=np.empty(0),
         labels=labels,
         names=images.names,
         label_type=images.images.label_type,
         preparation=images.images.preparation,
         vocabulary=vocabulary,
     )
-    return recognizer, count if recipe.steps.components else None
+    return replace(empty, references=empty._embedded(images, recipe.views)), count
 
 
 def _selection(images: Loadable | Selection, preparation: Preparation | None) -> Selection:
@@ -207,38 +290,6 @@ def _selection(images: Loadable | Selection, preparation: Preparation | None) ->
     return Selection.of(load(images, None, preparation))
 
 
-def _learned(
-    images: Selection, recipe: Recipe, descriptor: Descriptor, pixel_space: Subspace | None
-) -> Learned:
-    learn = recipe.steps.embedding
-    if learn is None:
-        return Learned(Embedding())
-    training = Training(
-        images,
-        descriptor,
-        components=recipe.components or recipe.steps.components or 0,
-        are_components_asked_for=recipe.components is not None,
-        pixel_space=pixel_space,
-    )
-    return learn(training, **values_of(recipe, keywords_of(learn)))
-
-
 def finished(points: Matrix, recipe: Recipe) -> Matrix:
     """(n, k) embedded points as the recipe's distance wants them."""
     return unit_rows(points) if DISTANCES[recipe.metric].wants_unit_length else points
-
-
-def _embedded(
-    images: Selection, recipe: Recipe, descriptor: Descriptor, embedding: Embedding, views: int
-) -> Matrix:
-    """The images as (n, views, k) points."""
-    points, done = np.empty((0, 0)), 0
-    for batch in images.batches("Embedding images"):
-        rows = batch.features(descriptor, views)
-        if recipe.steps.embedding is not None:
-            rows = finished(embedding.apply(rows), recipe)
-        if not done:
-            points = np.empty((len(images) * views, rows.shape[1]), rows.dtype)
-        points[done : done + len(rows)] = rows
-        done += len(rows)
-    return points.reshape(len(images), views, points.shape[1])

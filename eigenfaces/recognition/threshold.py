@@ -64,14 +64,15 @@ class Threshold:
         if self.tradeoff is not None:
             entry["true_accept"] = self.true_accept
             entry["rates"] = [
-                {"false_accept": rate, "true_accept": share} for rate, share in _costs(self).items()
+                {"false_accept": rate, "true_accept": share}
+                for rate, share in _true_accept_rates(self).items()
             ]
         return {**entry, "valid": self.is_valid}
 
     @property
     def promise(self) -> str:
         """In a sentence, whom it rejects."""
-        rate, basis = f"{100 * self.false_accept:g}%", f"{self.impostors:,} images"
+        rate, images = f"{100 * self.false_accept:g}%", f"{self.impostors:,} images"
         if not self.is_valid:
             counts = {"enrolled": self.enrolled_since, "forgotten": self.forgotten_since}
             changes = [f"{counted(n, 'image')} {change}" for change, n in counts.items() if n]
@@ -83,9 +84,9 @@ class Threshold:
             )
         if self.is_rough:
             return (
-                f"The threshold aims at {rate} of strangers, roughly: its {basis} show few people."
+                f"The threshold aims at {rate} of strangers, roughly: its {images} show few people."
             )
-        return f"The threshold accepts at most about {rate} of strangers, as set on {basis}."
+        return f"The threshold accepts at most about {rate} of strangers, as set on {images}."
 
 
 def plain_fields(threshold: Threshold) -> dict[str, Any]:
@@ -93,7 +94,7 @@ def plain_fields(threshold: Threshold) -> dict[str, Any]:
     return {one.name: getattr(threshold, one.name) for one in fields(threshold) if one.compare}
 
 
-def _costs(threshold: Threshold) -> dict[float, float | None]:
+def _true_accept_rates(threshold: Threshold) -> dict[float, float | None]:
     """The share that it expects to name at its own rate, and at others that its trials can show."""
     tradeoff = threshold.tradeoff
     if tradeoff is None or threshold.true_accept is None:
@@ -109,7 +110,7 @@ def cost_in_words(threshold: Threshold | None) -> list[str]:
         return []
     others = [
         f"{share:.0%} at {rate:g}"
-        for rate, share in _costs(threshold).items()
+        for rate, share in _true_accept_rates(threshold).items()
         if rate != threshold.false_accept
     ]
     return [
@@ -128,13 +129,13 @@ def at_rate(threshold: Threshold | None, false_accept: float) -> Threshold:
             f"this model has {lack}, so it cannot take a rate here. Set one with `calibrate`, or "
             "train with `false_accept=`."
         )
-    basis = threshold.tradeoff.basis
-    basis.check(false_accept)
+    counts = threshold.tradeoff.basis
+    counts.check(false_accept)
     return replace(
         threshold,
         false_accept=false_accept,
         distance=threshold.tradeoff.limit(false_accept),
-        is_rough=basis.is_rough(false_accept),
+        is_rough=counts.is_rough(false_accept),
     )
 
 

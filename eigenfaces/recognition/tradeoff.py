@@ -1,4 +1,4 @@
-"""What a threshold's trials found: from it follow the limit at any rate, and that limit's cost."""
+"""Impostor and genuine distances, and the threshold and true-accept rate that follow from them."""
 
 import math
 from dataclasses import dataclass, replace

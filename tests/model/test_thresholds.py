@@ -118,7 +118,7 @@ def test_calibrate_brings_a_suspended_threshold_back(run, crowd, write_images, t
 
 def test_an_older_model_that_forgot_someone_says_so(crowd, tmp_path):
     model = train(crowd[:30], "fusion", strangers=crowd[120::3], false_accept=0.1)
-    save_model(replace(model, recognizer=model.recognizer.forget(0)), tmp_path / "new")
+    save_model(replace(model, recognizer=model.recognizer.without([0, 1, 2])), tmp_path / "new")
     with ZipFile(tmp_path / "new") as new, ZipFile(tmp_path / "old", "w") as old:
         for name in new.namelist():
             old.writestr(name, new.read(name).replace(b"threshold_details", b"other"))

@@ -52,7 +52,8 @@ def assert_like_the_svd(space, rows, count, unit=1.0):
     rounding = 0 if space.solver == "svd" else 1e-14 * expected[0]
 
     # Power iteration may stop short among close variances, and then says so.
-    assume(space.converged or space.solver != "power")
+    if space.solver == "power":
+        assume(space.converged)
     assert space.converged
     assert space.mean / unit == pytest.approx(rows.mean(axis=0), rel=1e-12, abs=1e-12)
     assert variances == pytest.approx(expected[:count], rel=1e-6, abs=rounding)

@@ -7,9 +7,13 @@ from sklearn.mixture import GaussianMixture
 
 import eigenfaces
 from eigenfaces import Recognizer, evaluate
-from eigenfaces.recognition.descriptors.fisher_vectors import PatchVocabulary, fisher_vectors
-from eigenfaces.recognition.descriptors.mixture import Mixture
-from eigenfaces.recognition.descriptors.patches import half_patches, patch_places
+from eigenfaces.recognition.descriptors.fisher_vectors import (
+    Mixture,
+    PatchVocabulary,
+    fisher_vectors,
+    half_patches,
+    patch_places,
+)
 from eigenfaces.recognition.matchers.fisher import FisherCosines
 
 

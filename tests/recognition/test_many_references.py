@@ -48,6 +48,6 @@ def test_a_saved_whitening_is_not_learned_again(make_people, monkeypatch, tmp_pa
     monkeypatch.setattr(fusion, "_WOODBURY_SHARE", 0)
     model, probes = train(make_people(), "fusion"), make_people(2, 1, seed=1)
     save_model(model, tmp_path / "m")
-    monkeypatch.setattr(fusion.WhitenedCosine, "learn", pytest.fail)
+    monkeypatch.setattr(fusion.Fusion, "learn_cosine", pytest.fail)
     loaded = load_model(tmp_path / "m")
     assert distances(loaded, probes) == pytest.approx(distances(model, probes), abs=1e-4)

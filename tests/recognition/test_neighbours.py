@@ -43,3 +43,9 @@ def test_a_reference_is_at_exactly_zero_from_itself():
 def test_more_neighbours_than_references_are_refused():
     with pytest.raises(EigenfacesError, match="from 1 to the 2 references"):
         nearest([[0], [1]], [[0]], k=3)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_values_whose_squares_no_float_holds_are_refused(unit):
+    with pytest.raises(EigenfacesError, match="no float can square"):
+        nearest([[0], [3 * unit]], [[2 * unit]])

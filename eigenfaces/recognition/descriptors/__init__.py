@@ -1,1 +1,1 @@
-"""From images to features. Nothing here is learned, and models depend on every value."""
+"""From images to features. Saved models depend on every value."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigenfaces.recognition.descriptors.histograms import cell_histograms
+from eigenfaces.recognition.descriptors.face_filters import cell_histograms
 from eigenfaces.support.arrays import Array, Matrix, flattened, unit_rows
 
 _RADIUS = 2

@@ -1,7 +1,7 @@
 """A descriptor: everything that decides an image's features, as one frozen value."""
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol, Self
 
 import numpy as np
@@ -52,10 +52,6 @@ class Descriptor:
     def takes_raw_pixels(self) -> bool:
         """Whether the features are the pixel values as they are, in colour too."""
         return self.describe is None and self.lighting == "none"
-
-    def mirrored(self) -> "Descriptor":
-        """The descriptor of each image's mirror image."""
-        return replace(self, is_mirrored=not self.is_mirrored)
 
     def features(self, pixels: Array, value_range: ValueRange) -> Array:
         """(n, h, w) or (n, h, w, 3) images as (n, m) features."""

@@ -7,23 +7,25 @@ turn of the head. Models hold these values, so changing one makes a new method.
 
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from eigenfaces.imaging.filters import blurred, direction_planes, pooling, separable, stretched
 from eigenfaces.recognition.descriptors.face_filters import (
+    CODES,
     FACE_SIDE,
     GABOR_ORIENTATIONS,
     GABOR_WAVELENGTHS,
     GABOR_WIDTH,
     PATCH_FREQUENCIES,
+    cell_histograms,
     logarithms,
     patch_codes,
     root_shares,
     square_faces,
 )
-from eigenfaces.recognition.descriptors.histograms import CODES, cell_histograms
 from eigenfaces.recognition.descriptors.lighting import tan_triggs
 from eigenfaces.support.arrays import Array, Indices, flattened
 
@@ -217,20 +219,10 @@ MAPS = (
 )
 
 
-def _band_slices() -> list[slice]:
-    slices = []
-    start = 0
-    for face_map in MAPS:
-        channels = len(face_map.mirrored_channels)
-        half_length = channels * face_map.cells**2 // 2
-        band_length = half_length // face_map.bands
-        for _ in range(face_map.bands):
-            slices.append(slice(start, start + band_length))
-            start += band_length
-    return slices
-
-
-BANDS = _band_slices()
-"""Where each band of each map lies in half a description."""
 MAP_OF_BAND = np.repeat(np.arange(len(MAPS)), [face_map.bands for face_map in MAPS])
 """For each band, the index of its map in `MAPS`."""
+_BAND_LENGTHS = np.array(
+    [len(one.mirrored_channels) * one.cells**2 // 2 // one.bands for one in MAPS]
+)
+BANDS = [slice(*ends) for ends in pairwise([0, *_BAND_LENGTHS[MAP_OF_BAND].cumsum().tolist()])]
+"""Where each band of each map lies in half a description."""

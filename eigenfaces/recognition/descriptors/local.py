@@ -11,12 +11,12 @@ from eigenfaces.recognition.descriptors.face_filters import (
     GABOR_ORIENTATIONS,
     GABOR_WAVELENGTHS,
     GABOR_WIDTH,
+    cell_histograms,
     logarithms,
     patch_codes,
     root_shares,
     square_faces,
 )
-from eigenfaces.recognition.descriptors.histograms import cell_histograms
 from eigenfaces.recognition.descriptors.lighting import tan_triggs
 from eigenfaces.support.arrays import Array, Matrix, flattened, unit_rows
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from eigenfaces.imaging.filters import pooling, separable, stretched
+from eigenfaces.recognition.descriptors.face_filters import root_shares
 from eigenfaces.support.arrays import Array, Matrix, flattened, unit_rows
 
 _SIDE = 28
@@ -20,11 +21,7 @@ def strokes(images: Array, *, deskew: bool) -> Matrix:
         marks = _deskewed(marks)
     pool = pooling(_SIDE, _CELLS, sigma=2.0)
     energy = separable(_gradient_by_direction(marks), pool, pool)
-    cell_total = energy.sum(axis=1, keepdims=True)
-    mean_total = cell_total.mean(axis=(2, 3), keepdims=True)
-    # The added terms keep the noise of a blank cell, and of a blank image, from being magnified.
-    energy /= cell_total + mean_total + 1e-6
-    return unit_rows(flattened(np.sqrt(energy)))
+    return unit_rows(flattened(root_shares(energy, of_mean_cell=1, floor=1e-6)))
 
 
 def _gradient_by_direction(images: Array) -> Array:

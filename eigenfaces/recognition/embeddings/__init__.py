@@ -1,1 +1,1 @@
-"""The learned step from features to the points that are matched."""
+"""From features to the points that are matched."""

@@ -8,8 +8,7 @@ from eigenfaces.data.labels.classes import group_means, sample_of_classes
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.solvers import require_variation
 from eigenfaces.recognition.descriptors.local import LOCAL_BLOCKS
-from eigenfaces.recognition.embeddings.embedding import Embedding, Learned
-from eigenfaces.recognition.embeddings.training import Training
+from eigenfaces.recognition.embeddings.embedding import Embedding, Learned, Training
 from eigenfaces.support.arrays import Indices, Matrix
 
 # Of the rows' mean squared distance from their mean.

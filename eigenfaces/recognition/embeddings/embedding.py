@@ -1,4 +1,4 @@
-"""The learned step from features to the space in which images are matched."""
+"""The learned step from features to the points that are matched, and what it is learned from."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,8 +6,15 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
+from eigenfaces.data.labels.classes import sample_of_classes
+from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.subspace import Subspace
+from eigenfaces.recognition.descriptors.descriptor import Descriptor
+from eigenfaces.recognition.selection import Selection
 from eigenfaces.support.arrays import Array, Matrix, Vector, flattened
+
+# A PCA of descriptors holds them all as floats, so a sample stands in for more than this.
+_MOST_FLOAT_FEATURES = 100_000_000
 
 
 class Encoder(Protocol):
@@ -70,3 +77,39 @@ class Learned(NamedTuple):
 def on_axes(space: Subspace, axes: Matrix) -> Embedding:
     """Centred as the subspace centres, then projected on (k, d) axes."""
     return Embedding(space.mean, None if space.scale is None else 1 / space.scale, None, axes)
+
+
+@dataclass(frozen=True)
+class Training:
+    """Labelled images, and how they are described.
+
+    Attributes:
+        components: how many to keep, if the method counts components.
+        are_components_asked_for: the user gave that number, and is told if there are fewer.
+        pixel_space: a PCA of these images' pixels, if one is at hand.
+    """
+
+    images: Selection
+    descriptor: Descriptor
+    components: int = 0
+    are_components_asked_for: bool = False
+    pixel_space: Subspace | None = None
+
+    def principal(self, count: int | None = None) -> Subspace:
+        """The features' first principal components: up to `count`, or else `components`."""
+        most = count or self.components
+        if self.pixel_space is not None and self.descriptor.takes_raw_pixels:
+            return self.pixel_space.truncate(min(self.pixel_space.n_components, most))
+        images = self.images
+        if not self.descriptor.takes_raw_pixels:
+            length = images.select(slice(1)).features(self.descriptor).shape[1]
+            images = images.select(
+                sample_of_classes(images.classes, _MOST_FLOAT_FEATURES // length)
+            )
+        asked = most if self.are_components_asked_for and count is None else None
+        return fit_pca(images.features(self.descriptor), asked, max_components=most)
+
+    def scores(self, space: Subspace) -> Matrix:
+        """The training images' (n, k) scores in a subspace of their features."""
+        embedding, batches = on_axes(space, space.components), self.images.batches("Learning")
+        return np.vstack([embedding.apply(batch.features(self.descriptor)) for batch in batches])

@@ -7,8 +7,12 @@ import numpy as np
 from eigenfaces.data.labels.classes import group_means, members_of, sample_of_classes
 from eigenfaces.errors import EigenfacesError, warn
 from eigenfaces.pca.fit import fit_pca, fix_signs
-from eigenfaces.recognition.embeddings.embedding import Embedding, Learned, on_axes
-from eigenfaces.recognition.embeddings.training import Training
+from eigenfaces.recognition.embeddings.embedding import (
+    Embedding,
+    Learned,
+    Training,
+    on_axes,
+)
 from eigenfaces.recognition.neighbours import nearest
 from eigenfaces.support.arrays import Indices, Matrix
 
@@ -63,7 +67,7 @@ def fisherfaces(training: Training) -> Learned:
             "for fisherfaces, `n_components=` counts the principal components from which the "
             "discriminants are drawn. With fewer of them than classes, it does poorly."
         )
-    scores = training.embedded(on_axes(space, space.components))
+    scores = training.scores(space)
     # A row for each image, so that a class counts by its size.
     class_means = group_means(scores, classes)[classes]
     deviations = scores - class_means
@@ -109,7 +113,7 @@ def laplacianfaces(training: Training) -> Learned:
     exp(-squared distance / its mean over the links). D holds its degrees, and L is its Laplacian.
     """
     space = training.principal(max(_COMPONENTS_BEFORE_GRAPH, training.components))
-    scores = training.embedded(on_axes(space, space.components))
+    scores = training.scores(space)
     links = _nearest_classmates(scores, training.images.classes)
     differences = scores[links[:, 0]] - scores[links[:, 1]]
     squared_distances = np.einsum("ij,ij->i", differences, differences)
@@ -227,3 +231,8 @@ def kernel_components(training: Training) -> Learned:
     count = min(training.components, len(rows) - 1)
     fitted = KernelPCA(count, kernel="rbf", gamma=gamma, eigen_solver="dense").fit(rows)
     return Learned(Embedding(transformer=fitted), count)
+
+
+def unchanged(training: Training) -> Learned:
+    """The features themselves, as floats."""
+    return Learned(Embedding())

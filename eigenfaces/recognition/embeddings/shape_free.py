@@ -5,15 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigenfaces.appearance import flows
 from eigenfaces.appearance.correspondence import SMOOTH, Correspondence, learn_correspondence
 from eigenfaces.appearance.fields import on_grid
 from eigenfaces.appearance.sampling import pixel_places, planes_of, sampled
 from eigenfaces.data.labels.classes import sample_of_classes
 from eigenfaces.imaging.filters import blurred
 from eigenfaces.pca.fit import fit_pca
-from eigenfaces.recognition.embeddings.embedding import Learned, on_axes
-from eigenfaces.recognition.embeddings.training import Training
+from eigenfaces.recognition.embeddings.embedding import Learned, Training, on_axes
 from eigenfaces.support.arrays import Array, Matrix, flattened
 from eigenfaces.support.processes import map_on_cores
 
@@ -39,7 +37,7 @@ class Unwarping:
             flow = on_grid(blurred(flow, _FLOW_BLUR * max(flow.shape)), size)
             return sampled(planes_of(images[at]), pixel_places(*size) + flow)
 
-        with flows.single_threaded():
+        with self.correspondence.working():
             return flattened(np.array(list(map_on_cores(texture, len(images)))))
 
     def arrays(self) -> dict[str, Array]:
@@ -58,8 +56,8 @@ def shape_free(training: Training) -> Learned:
     shape = preparation.shape if is_raw else preparation.shape[:2]
     value_range = preparation.value_range if is_raw else (0.0, 1.0)
 
-    teachers = images.select(sample_of_classes(images.classes, _MOST_TO_WARP_BY))
-    pictures = teachers.features(descriptor, views=2).reshape(-1, *shape)
+    sample = images.select(sample_of_classes(images.classes, _MOST_TO_WARP_BY))
+    pictures = sample.features(descriptor, views=2).reshape(-1, *shape)
     correspondence, _ = learn_correspondence(pictures, value_range, SMOOTH, images.progress)
     encoder = Unwarping(correspondence, shape)
 

@@ -18,10 +18,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenfaces.recognition.matchers.mirrored import (
-    ANTISYMMETRIC,
     SYMMETRIC,
     Factors,
     MirroredCosines,
+    centred_parts,
     parts_of,
 )
 from eigenfaces.support.arrays import Array, Indices, Matrix, Vector
@@ -74,7 +74,7 @@ class _Cosine:
     rest: float
 
     def factors(self, descriptions: Array) -> Factors:
-        primal = self._centred_parts(descriptions)
+        primal = centred_parts(descriptions, self.mean, _ANTISYMMETRIC_WEIGHT)
         dual = self.rest * primal
         for part, (learned, middle) in enumerate(zip(self.learned, self.middles, strict=True)):
             dual[part] += primal[part] @ learned.T @ middle @ learned
@@ -86,16 +86,9 @@ class _Cosine:
         return Factors(primal, dual, scales)
 
     def primal(self, descriptions: Array, scales: Matrix) -> Array:
-        primal = self._centred_parts(descriptions)
+        primal = centred_parts(descriptions, self.mean, _ANTISYMMETRIC_WEIGHT)
         primal *= scales
         return primal
-
-    def _centred_parts(self, descriptions: Array) -> Array:
-        parts = parts_of(descriptions)
-        parts[SYMMETRIC] -= self.mean
-        # Both faces of a product bring a root of the weight.
-        parts[ANTISYMMETRIC] *= _ANTISYMMETRIC_WEIGHT**0.5
-        return parts
 
 
 def _middle(

@@ -24,6 +24,7 @@ from eigenfaces.recognition.matchers.mirrored import (
     SYMMETRIC,
     Factors,
     MirroredCosines,
+    centred_parts,
     parts_of,
 )
 from eigenfaces.support.arrays import Array, Indices, Matrix, Vector
@@ -73,8 +74,8 @@ class _Band(NamedTuple):
 
     mean: Vector
     precisions: list[Callable[[Matrix], Matrix]]
-    within_variance: float
-    total_variance: float
+    within_variance: float = 0
+    total_variance: float = 0
 
 
 @dataclass(frozen=True)
@@ -84,35 +85,6 @@ class WhitenedCosine:
     bands: list[_Band]
     weights: Vector
     mean: Vector
-
-    @classmethod
-    def learn(
-        cls,
-        descriptions: Array,
-        classes: Indices,
-        *,
-        between_weight: float,
-        map_weights: Sequence[float],
-    ) -> "WhitenedCosine":
-        """From (n, 2m) descriptions, sorted by their (n,) classes, which are numbered from 0.
-
-            S = within-class scatter + between_weight * scatter of the class means
-
-        `map_weights` has a weight for each of `MAPS`.
-        """
-
-        def learn_band(index: int) -> _Band:
-            band = BANDS[index]
-            if map_weights[MAP_OF_BAND[index]] == 0:
-                mean = np.zeros(band.stop - band.start, np.float32)
-                return _Band(mean, precisions=[], within_variance=0, total_variance=0)
-            return _learn_band(parts_of(descriptions, band), classes, between_weight)
-
-        # The last bands are the longest. If they start first, the threads finish together.
-        last_first = range(len(BANDS))[::-1]
-        bands = map_threads(learn_band, last_first)[::-1]
-        mean = np.concatenate([band.mean for band in bands])
-        return cls(bands, _band_weights(bands, map_weights), mean)
 
     def arrays(self) -> dict[str, Array]:
         """All that it takes to measure by it. There are none if it was learned from few faces."""
@@ -131,16 +103,16 @@ class WhitenedCosine:
             raise ValueError("a whitening of other maps")
 
         def band_at(index: int) -> _Band:
-            own_mean = mean[BANDS[index]]
+            band_mean = mean[BANDS[index]]
             triangles = arrays[f"precisions-{index}"].reshape(2, -1) if weights[index] else ()
-            precisions = [_Dense.of_triangle(one, len(own_mean)) for one in triangles]
-            return _Band(own_mean, [*precisions], within_variance=0, total_variance=0)
+            precisions = [_Dense.of_triangle(one, len(band_mean)) for one in triangles]
+            return _Band(band_mean, [*precisions])
 
         return cls([band_at(index) for index in range(len(BANDS))], weights, mean)
 
     def factors(self, descriptions: Array) -> Factors:
         """Prepare (n, 2m) descriptions, so that their cosines are plain dot products."""
-        primal = self._centred_parts(descriptions)
+        primal = centred_parts(descriptions, self.mean, _ANTISYMMETRIC_WEIGHT)
         dual = np.zeros_like(primal)
         scales = np.zeros((len(descriptions), len(BANDS)), np.float32)
         for index in np.flatnonzero(self.weights):
@@ -157,16 +129,9 @@ class WhitenedCosine:
 
     def primal(self, descriptions: Array, scales: Matrix) -> Array:
         """`factors(descriptions).primal`, at little cost because its `scales` are known."""
-        primal = self._centred_parts(descriptions)
+        primal = centred_parts(descriptions, self.mean, _ANTISYMMETRIC_WEIGHT)
         _scale_bands(primal, scales)
         return primal
-
-    def _centred_parts(self, descriptions: Array) -> Array:
-        parts = parts_of(descriptions)
-        parts[SYMMETRIC] -= self.mean
-        # Both faces of a product bring a root of the weight.
-        parts[ANTISYMMETRIC] *= np.float32(_ANTISYMMETRIC_WEIGHT**0.5)
-        return parts
 
 
 class Fusion(MirroredCosines):
@@ -187,13 +152,21 @@ class Fusion(MirroredCosines):
     def learn_cosine(
         self, descriptions: Array, classes: Indices, between_weight: float, is_for_pairs: bool
     ) -> WhitenedCosine:
-        weights = [
+        map_weights = [
             face_map.verification_weight if is_for_pairs else face_map.identification_weight
             for face_map in MAPS
         ]
-        return WhitenedCosine.learn(
-            descriptions, classes, between_weight=between_weight, map_weights=weights
-        )
+
+        def learn_band(index: int) -> _Band:
+            band = BANDS[index]
+            if map_weights[MAP_OF_BAND[index]] == 0:
+                return _Band(np.zeros(band.stop - band.start, np.float32), precisions=[])
+            return _learn_band(parts_of(descriptions, band), classes, between_weight)
+
+        # The last bands are the longest. If they start first, the threads finish together.
+        bands = map_threads(learn_band, range(len(BANDS))[::-1])[::-1]
+        mean = np.concatenate([band.mean for band in bands])
+        return WhitenedCosine(bands, _band_weights(bands, map_weights), mean)
 
 
 def _scale_bands(parts: Array, scales: Matrix) -> None:

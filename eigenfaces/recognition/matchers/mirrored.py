@@ -60,13 +60,6 @@ class Cosine(Protocol):
         """`factors(descriptions).primal`, at little cost because its `scales` are known."""
 
 
-class _Sample(NamedTuple):
-    """The rows of some references, sorted by class, and their classes, numbered anew from 0."""
-
-    rows: Indices
-    classes: Indices
-
-
 class _Norms(NamedTuple):
     """What turns products with the references into cosines.
 
@@ -207,33 +200,28 @@ class MirroredCosines(WholeClasses):
     @cached_property
     def _identification_cosine(self) -> Cosine:
         """Whitening the class means too damps what people share, and leaves what is distinctive."""
-        sample = self._sample
-        descriptions = self.references[sample.rows, 0]
-        return self.learn_cosine(descriptions, sample.classes, 1.0, is_for_pairs=False)
+        return self.learn_cosine(*self._sample(), between_weight=1.0, is_for_pairs=False)
 
     @cached_property
     def _verification_cosine(self) -> Cosine:
         """Strangers differ as the enrolled do, so those differences are damped only at need."""
-        sample = self._sample
-        class_count = sample.classes[-1] + 1
-        repeat_photos = len(sample.rows) - class_count
+        descriptions, classes = self._sample()
+        repeat_photos = len(classes) - (classes[-1] + 1)
         between_weight = _ENOUGH_REPEATS / (_ENOUGH_REPEATS + repeat_photos)
-        descriptions = self.references[sample.rows, 0]
-        return self.learn_cosine(descriptions, sample.classes, between_weight, is_for_pairs=True)
+        return self.learn_cosine(descriptions, classes, between_weight, is_for_pairs=True)
 
-    @cached_property
-    def _sample(self) -> _Sample:
-        """The references to learn from: all, or the first few of each of the largest classes."""
+    def _sample(self) -> tuple[Array, Indices]:
+        """The descriptions to learn from, sorted by class, and their classes, numbered anew from 0.
+
+        They are all the references, or the first few of each of the largest classes.
+        """
         sizes = np.bincount(self.classes)
-        largest_first = np.lexsort((self.classes, -sizes[self.classes]))
-        chosen = largest_first
+        chosen = np.lexsort((self.classes, -sizes[self.classes]))
         if len(chosen) > _MOST_LEARNED_FROM:
             quota = max(_LEAST_OF_A_CLASS, _MOST_LEARNED_FROM // len(sizes))
-            is_within_quota = rank_in_class(self.classes[largest_first]) < quota
-            chosen = largest_first[is_within_quota][:_MOST_LEARNED_FROM]
+            chosen = chosen[rank_in_class(self.classes[chosen]) < quota][:_MOST_LEARNED_FROM]
         starts_a_class = np.diff(self.classes[chosen], prepend=-1) != 0
-        renumbered = np.cumsum(starts_a_class) - 1
-        return _Sample(chosen, renumbered)
+        return self.references[chosen, 0], np.cumsum(starts_a_class) - 1
 
 
 def parts_of(descriptions: Array, band: slice = slice(None)) -> Array:
@@ -243,6 +231,15 @@ def parts_of(descriptions: Array, band: slice = slice(None)) -> Array:
     # In floats, because uint8 would wrap around.
     np.add(left, right, out=parts[SYMMETRIC], dtype=np.float32)
     np.subtract(left, right, out=parts[ANTISYMMETRIC], dtype=np.float32)
+    return parts
+
+
+def centred_parts(descriptions: Array, mean: Vector, antisymmetric_weight: float) -> Array:
+    """`parts_of` them, with the symmetric part less its mean and the other one weighted."""
+    parts = parts_of(descriptions)
+    parts[SYMMETRIC] -= mean
+    # Both faces of a product bring a root of the weight.
+    parts[ANTISYMMETRIC] *= antisymmetric_weight**0.5
     return parts
 
 

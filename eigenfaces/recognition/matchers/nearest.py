@@ -47,7 +47,7 @@ class Nearest:
     settings: ClassVar[tuple[str, ...]] = ("distance", "neighbours")
     # Whether a class's distance is that of its nearest reference.
     measures_to_references: ClassVar[bool] = True
-    # Whether it is the distance from a subspace of the class's own.
+    # Whether it is the distance from a subspace that is fitted to the class.
     has_class_subspaces: ClassVar[bool] = False
     # Whether one class's references bear on the distances to other classes.
     learns_from_references: ClassVar[bool] = False

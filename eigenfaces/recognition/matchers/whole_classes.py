@@ -87,10 +87,10 @@ class LocalSubspaces(WholeClasses):
         def measure(span: slice) -> None:
             for index, (members, half_squares) in enumerate(self._of_each_class):
                 # Half the squared distance, less a term that is the same for all references.
-                farness = half_squares - probes[span] @ members.T
+                half_distances = half_squares - probes[span] @ members.T
                 count = min(_NEIGHBOURS_OF_A_PLANE, len(members))
-                neighbours = members[np.argpartition(farness, count - 1, axis=1)[:, :count]]
-                references[span, index] = self.members[index][farness.argmin(axis=1)]
+                neighbours = members[np.argpartition(half_distances, count - 1, axis=1)[:, :count]]
+                references[span, index] = self.members[index][half_distances.argmin(axis=1)]
                 distances[span, index] = _from_planes(neighbours - probes[span, None], self._ridge)
 
         map_threads(measure, list(spans(len(points), _PROBES_PER_TASK)))
