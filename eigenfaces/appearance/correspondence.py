@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenfaces.appearance import flows
+from eigenfaces.appearance import optical_flow
 from eigenfaces.appearance.fields import Shape
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.errors import EigenfacesError, NoVariationError
@@ -26,8 +26,8 @@ from eigenfaces.support.processes import map_on_cores
 from eigenfaces.support.progress import Progress, silent
 
 LEAST_SIDE = 16
-# Models hold a finder's place in this list.
-_FINDERS = (flows.by_patches, flows.by_slopes)
+# Models hold a method's place in this list.
+_FLOW_METHODS = (optical_flow.inverse_search, optical_flow.lucas_kanade)
 _MOST_ZOOM = 3
 # The patch search needs this many pixels across, or it reads outside the picture.
 _LEAST_WORKING_SIDE = 32
@@ -37,7 +37,7 @@ _IMAGES_PER_COMPONENT = 4
 
 
 class Plan(NamedTuple):
-    """The longer side at which flows are found, and each stage's finder and rank of its targets."""
+    """The longer side at which flows are found, and each stage's method and rank of its targets."""
 
     side: int
     stages: Sequence[tuple[Callable[[Array, Array, Array], Array], int]]
@@ -45,12 +45,12 @@ class Plan(NamedTuple):
 
 SMOOTH = Plan(
     112,
-    [(flows.by_patches, rank) for rank in (0, 0, 8)]
-    + [(flows.by_slopes, rank) for rank in (10, 20, 30)],
+    [(optical_flow.inverse_search, rank) for rank in (0, 0, 8)]
+    + [(optical_flow.lucas_kanade, rank) for rank in (10, 20, 30)],
 )
 """Flows that few numbers can describe."""
 
-FINE = Plan(160, [(flows.by_patches, rank) for rank in (0, 0, 4, 8)])
+FINE = Plan(160, [(optical_flow.inverse_search, rank) for rank in (0, 0, 4, 8)])
 """Flows that follow each feature."""
 
 
@@ -62,16 +62,16 @@ class _Stage(NamedTuple):
         mean_flow: (h, w, 2). Taking it away keeps the common shape the mean of the shapes.
     """
 
-    finder: int
+    method: int
     mean: Array
     components: Matrix
     mean_flow: Array
 
     def flow(self, picture: Array, start: Array) -> Array:
-        centred = (flows.warped(picture, start) - self.mean).ravel()
-        own_part = (self.components @ centred) @ self.components
-        target = self.mean + own_part.reshape(self.mean.shape)
-        return _FINDERS[self.finder](target, picture, start) - self.mean_flow
+        centred = (optical_flow.warped(picture, start) - self.mean).ravel()
+        projection = (self.components @ centred) @ self.components
+        target = self.mean + projection.reshape(self.mean.shape)
+        return _FLOW_METHODS[self.method](target, picture, start) - self.mean_flow
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,14 +81,9 @@ class Correspondence:
     stages: tuple[_Stage, ...]
     value_range: ValueRange
 
-    @property
-    def working_shape(self) -> Shape:
-        height, width = self.stages[0].mean.shape
-        return height, width
-
     def flow(self, image: Array) -> Array:
-        """The flow with texture(x) = image(x + flow(x)), on a grid of `working_shape`."""
-        picture = _working_copy(image, self.value_range, self.working_shape)
+        """The flow with texture(x) = image(x + flow(x)), on a grid of the working size."""
+        picture = _working_copy(image, self.value_range, self.stages[0].mean.shape)
         flow = np.zeros((*picture.shape, 2), np.float32)
         for stage in self.stages:
             flow = stage.flow(picture, flow)
@@ -99,13 +94,13 @@ class Correspondence:
 
     def working(self) -> AbstractContextManager[None]:
         """Flows are to be found within this."""
-        return flows.single_threaded()
+        return optical_flow.single_threaded()
 
     def arrays(self) -> dict[str, Array]:
         """For a model file."""
-        finders, means, components, mean_flows = zip(*self.stages, strict=True)
+        methods, means, components, mean_flows = zip(*self.stages, strict=True)
         return {
-            "stages": np.array([finders, [len(rows) for rows in components]], float),
+            "stages": np.array([methods, [len(rows) for rows in components]], float),
             "means": np.array(means),
             "components": np.vstack(components),
             "mean_flows": np.array(mean_flows),
@@ -114,7 +109,7 @@ class Correspondence:
 
     @classmethod
     def of_arrays(cls, arrays: Mapping[str, Array]) -> "Correspondence":
-        finders, ranks = arrays["stages"].astype(int)
+        methods, ranks = arrays["stages"].astype(int)
         means, mean_flows = arrays["means"], arrays["mean_flows"]
         black, white = arrays["value_range"].tolist()
         is_sound = (
@@ -123,13 +118,13 @@ class Correspondence:
             and mean_flows.shape == (*means.shape, 2)
             and arrays["components"].shape == (ranks.sum(), means[0].size)
             and {means.dtype, mean_flows.dtype, arrays["components"].dtype} == {np.dtype("f4")}
-            and set(finders) <= set(range(len(_FINDERS)))
+            and set(methods) <= set(range(len(_FLOW_METHODS)))
             and black < white
         )
         if not is_sound:
             raise ValueError("the stages of its correspondences do not fit together")
         components = np.split(arrays["components"], np.cumsum(ranks)[:-1])
-        stages = zip(finders.tolist(), means, components, mean_flows, strict=True)
+        stages = zip(methods.tolist(), means, components, mean_flows, strict=True)
         return cls(tuple(_Stage(*stage) for stage in stages), (black, white))
 
 
@@ -139,16 +134,16 @@ def learn_correspondence(
     """From (n, h, w) or (n, h, w, 3) images. Also gives each one's flow, by its index."""
     shape = _working_shape(images.shape[1], images.shape[2], plan.side)
     count = min(len(images), _MOST_TO_LEARN_FROM)
-    teachers = np.linspace(0, len(images) - 1, count).astype(int).tolist()
+    sample = np.linspace(0, len(images) - 1, count).astype(int).tolist()
     stages = []
-    with flows.single_threaded():
-        pictures = map_threads(lambda at: _working_copy(images[at], value_range, shape), teachers)
+    with optical_flow.single_threaded():
+        pictures = map_threads(lambda at: _working_copy(images[at], value_range, shape), sample)
         found = np.zeros((count, *shape, 2), np.float32)
-        for number, (finder, rank) in enumerate(plan.stages):
+        for number, (method, rank) in enumerate(plan.stages):
             progress("Finding correspondences", number, len(plan.stages))
-            stages.append(_next_stage(pictures, found, _FINDERS.index(finder), rank))
+            stages.append(_next_stage(pictures, found, _FLOW_METHODS.index(method), rank))
     correspondence = Correspondence(tuple(stages), value_range)
-    known = dict(zip(teachers, found, strict=True))
+    known = dict(zip(sample, found, strict=True))
 
     def flow_of(index: int) -> Array:
         if index in known:
@@ -158,15 +153,14 @@ def learn_correspondence(
     return correspondence, flow_of
 
 
-def _next_stage(pictures: list[Array], found: Array, finder: int, rank: int) -> _Stage:
+def _next_stage(pictures: list[Array], found: Array, method: int, rank: int) -> _Stage:
     """Learn a stage from the flows `found` so far, and put its own in their place."""
-    textures = np.array(list(map(flows.warped, pictures, found)))
+    textures = np.array(list(map(optical_flow.warped, pictures, found)))
     components = _leading_components(textures, min(rank, len(pictures) // _IMAGES_PER_COMPONENT))
-    stage = _Stage(finder, textures.mean(axis=0), components, np.zeros_like(found[0]))
+    stage = _Stage(method, textures.mean(axis=0), components, np.zeros_like(found[0]))
 
-    for at, flow in enumerate(
-        map_on_cores(lambda at: stage.flow(pictures[at], found[at]), len(found))
-    ):
+    flows = map_on_cores(lambda at: stage.flow(pictures[at], found[at]), len(found))
+    for at, flow in enumerate(flows):
         found[at] = flow
     mean_flow = found.mean(axis=0)
     found -= mean_flow
@@ -192,12 +186,12 @@ def _working_shape(height: int, width: int, side: int) -> Shape:
     return rows, columns
 
 
-def _working_copy(image: Array, value_range: ValueRange, shape: Shape) -> Array:
+def _working_copy(image: Array, value_range: ValueRange, shape: tuple[int, ...]) -> Array:
     levels = rescaled(grey(image) if image.ndim == 3 else image, value_range, EIGHT_BIT)
-    return flows.scaled(levels.astype(np.float32), *shape)
+    return optical_flow.scaled(levels.astype(np.float32), *shape)
 
 
 def _in_pixels_of(image: Array, flow: Array) -> Array:
-    """An (h, w, 2) flow of a working copy, as `fields` has it."""
+    """An (h, w, 2) flow of a working copy, as (2, h, w) steps in the image's pixels."""
     zoom = np.divide(image.shape[1::-1], flow.shape[1::-1]).astype(np.float32)
     return np.ascontiguousarray(np.moveaxis(flow * zoom, 2, 0))

@@ -12,7 +12,7 @@ FIRST_STEP_LENGTH = 0.5
 
 
 def minimised(cost_and_gradient: Callable[[Vector], tuple[float, Vector]], start: Vector) -> Vector:
-    """The best point that BFGS finds. A step that does not help is halved, but still teaches.
+    """The best point that BFGS finds. A step that does not help is halved, but still updates H.
 
     It keeps an estimate H of the inverse curvature, and steps by -H · gradient.
     """
@@ -22,11 +22,11 @@ def minimised(cost_and_gradient: Callable[[Vector], tuple[float, Vector]], start
         step = -share * inverse_curvature @ gradient
         new_cost, new_gradient = cost_and_gradient(point + step)
         change = new_gradient - gradient
-        bend = step @ change
-        if bend > 0:
+        curvature = step @ change
+        if curvature > 0:
             predicted = inverse_curvature @ change
-            correction = (1 + change @ predicted / bend) / 2 * step - predicted
-            half = np.outer(step, correction / bend)
+            correction = (1 + change @ predicted / curvature) / 2 * step - predicted
+            half = np.outer(step, correction / curvature)
             inverse_curvature += half + half.T
         if new_cost < cost:
             point, cost, gradient, share = point + step, new_cost, new_gradient, 1.0

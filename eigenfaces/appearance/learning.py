@@ -7,7 +7,7 @@ import numpy as np
 
 from eigenfaces.appearance.correspondence import SMOOTH
 from eigenfaces.appearance.frame import Frame
-from eigenfaces.appearance.matching import match
+from eigenfaces.appearance.matching import find_correspondence
 from eigenfaces.appearance.space import Appearance
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.errors import EigenfacesError, counted
@@ -35,7 +35,7 @@ def learn_appearance(
     require_memory(
         "`warp=True`", 8 * len(images) * length, "Give a smaller `size=`, or fewer images."
     )
-    correspondence, flow_of = match(images, SMOOTH, progress)
+    correspondence, flow_of = find_correspondence(images, SMOOTH, progress)
     rows = np.empty((len(images), length), np.float32)
     textures, shapes = np.hsplit(rows, [frame.texture_length])
 

@@ -12,10 +12,13 @@ from eigenfaces.support.progress import Progress
 AnyCorrespondence = Correspondence | LandmarkCorrespondence
 
 
-def match(
+def find_correspondence(
     images: ImageSet, plan: Plan, progress: Progress
 ) -> tuple[AnyCorrespondence, Callable[[int], Array]]:
-    """Also gives each image's flow by its index, within the correspondence's `working`."""
+    """By landmarks where the images have them, and else by optical flow.
+
+    It also gives each image's flow by its index, for use within the correspondence's `working`.
+    """
     if images.landmarks is None:
         return learn_correspondence(images.pixels, images.value_range, plan, progress)
     correspondence = LandmarkCorrespondence.of(images)

@@ -18,7 +18,7 @@ from eigenfaces.support.arrays import Array, Matrix, Vector, spans
 from eigenfaces.support.parallel import blas_threads, map_threads
 from eigenfaces.support.processes import run_side_by_side
 
-# The share of the unexplained variance that counts as noise, against which the scores are held.
+# The share of the unexplained variance that counts as noise, which sets the scores' regularisation.
 _PRIOR = 0.3
 _IMAGES_PER_TASK = 4
 # On smaller arrays, threads spend their time waiting for Python's lock.
@@ -62,36 +62,34 @@ class Appearance:
 
     def project(self, images: ImageSet) -> Matrix:
         """(n, k): the scores that draw each image best."""
-        return self.ladder(images, [self.space.n_components])[0]
+        return self._scores_at(images, [self.space.n_components])[0]
 
-    def ladder(self, images: ImageSet, counts: Sequence[int]) -> list[Matrix]:
+    def _scores_at(self, images: ImageSet, counts: Sequence[int]) -> list[Matrix]:
         """As `project` for each number of components. Fewer are not the start of more."""
 
-        def fit(span: slice) -> list[Matrix]:
-            indices = range(len(images))[span]
-            ladder = [np.empty((len(indices), count)) for count in counts]
+        def fit(index: int) -> list[Vector]:
+            planes, start = planes_of(images.pixels[index]), self.rough_scores(images, index)
+            return [self._fitted(planes, start[:count]) for count in counts]
+
+        def fit_some(span: slice) -> list[list[Vector]]:
             # The products are too small to share out.
             with blas_threads(1):
-                for row, index in enumerate(indices):
-                    planes, start = (
-                        planes_of(images.pixels[index]),
-                        self.rough_scores(images, index),
-                    )
-                    for scores, count in zip(ladder, counts, strict=True):
-                        scores[row] = self._fitted(planes, start[:count])
-            return ladder
+                return [fit(index) for index in range(len(images))[span]]
 
-        pieces = list(spans(len(images), _IMAGES_PER_TASK)) or [slice(0)]
+        pieces = list(spans(len(images), _IMAGES_PER_TASK))
         with self.correspondence.working():
             if self.frame.texture_length >= _VALUES_WORTH_THREADS:
-                found = map_threads(fit, pieces)
+                found = map_threads(fit_some, pieces)
             else:
-                found = list(run_side_by_side([partial(fit, piece) for piece in pieces]))
-        return [np.vstack(parts) for parts in zip(*found, strict=True)]
+                found = list(run_side_by_side([partial(fit_some, piece) for piece in pieces]))
+        return [
+            np.reshape([scores[at] for piece in found for scores in piece], (len(images), count))
+            for at, count in enumerate(counts)
+        ]
 
     def drawings(self, images: ImageSet, counts: Sequence[int]) -> Iterator[Array]:
         """The images as each number of scores draws them."""
-        return map(self.render, self.ladder(images, counts))
+        return map(self.render, self._scores_at(images, counts))
 
     def rough_scores(self, images: ImageSet, index: int) -> Vector:
         """The projection of the texture and shape that the correspondences give."""
@@ -101,14 +99,14 @@ class Appearance:
         return np.asarray(self.space.components @ (sample - self.space.mean), np.float64)
 
     def noise(self, count: int) -> float:
-        """The variance of a value's error with so many components, by which the scores are held."""
+        """The variance of a value's error with so many components, which sets the ridges."""
         unexplained = max(self.space.total_variance - float(self.space.variances[:count].sum()), 0)
         return _PRIOR * unexplained / self.frame.texture_length
 
     def _fitted(self, image: Array, start: Vector) -> Vector:
-        """The scores near `start` with the least |drawn - image|² + Σ stiffness · score²."""
+        """The scores near `start` with the least |drawn - image|² + Σ ridge · score²."""
         components = self.space.components[: len(start)]
-        stiffness = self.noise(len(start)) / self.space.variances[: len(start)]
+        ridges = self.noise(len(start)) / self.space.variances[: len(start)]
 
         def cost_and_gradient(scores: Vector) -> tuple[float, Vector]:
             """Both are halved."""
@@ -117,12 +115,12 @@ class Appearance:
             drawn, slopes = sampler.values_and_slopes(texture)
             shown = drawn.clip(*self.value_range)
             errors = shown - image
-            cost = np.square(errors).sum(dtype=np.float64) + stiffness @ scores**2
+            cost = np.square(errors).sum(dtype=np.float64) + ridges @ scores**2
             # A value that is clipped does not follow the scores.
             errors *= shown == drawn
             by_shape = gathered((slopes * errors).sum(axis=1), self.frame.grid)
             by_sample = self._joined(sampler.spread(errors), by_shape / self.shape_weight)
-            return cost / 2, components @ by_sample + stiffness * scores
+            return cost / 2, components @ by_sample + ridges * scores
 
         return minimised(cost_and_gradient, start)
 

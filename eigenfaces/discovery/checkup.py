@@ -1,24 +1,67 @@
 """A check-up of a data set: what would spoil an experiment, found before it runs."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from eigenfaces.data.aligning import self_aligned
 from eigenfaces.data.fingerprints import identical_groups
 from eigenfaces.data.imageset import ImageSet, Loadable
+from eigenfaces.data.labels.classes import classes_of, rank_in_class
 from eigenfaces.data.labels.paths import warn_of_guessed_labels
 from eigenfaces.data.options import LoadOptions, with_shape
 from eigenfaces.data.source import open_source
-from eigenfaces.discovery.misfiled import MOST_IMAGES, Misfiled, find_misfiled
 from eigenfaces.errors import counted, some_of
 from eigenfaces.imaging.geometry import Size, size_text
+from eigenfaces.recognition.recognizer import Recognizer
+from eigenfaces.recognition.selection import Selection
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import spans
 from eigenfaces.support.display import html_table
 from eigenfaces.support.progress import Progress, silent
 
+_MOST_IMAGES = 3000
+_FOLDS = 3
+_LEAST_CLASS = 3
+# An image has to be this share as like another class as images usually are like their own, and
+# at most this share of that like its own.
+_LIKE_ANOTHER, _UNLIKE_ITS_LABEL = 0.5, 0.45
+
 _OUTLIERS = 8
+
+
+class Misfiled(NamedTuple):
+    """An image's index, and the class that it seems to belong to."""
+
+    image: int
+    belongs_to: str
+
+
+def _find_misfiled(images: ImageSet, progress: Progress = silent) -> list[Misfiled] | None:
+    """Each image is judged by a fit that left it out. None if the set is too large to check."""
+    if images.labels is None:
+        return []
+    classes, places = classes_of(images.labels)
+    is_judged = np.bincount(places)[places] >= _LEAST_CLASS
+    if len(classes) < 2 or not is_judged.any():
+        return []
+    if len(images) > _MOST_IMAGES:
+        return None
+    folds, features = np.where(is_judged, rank_in_class(places) % _FOLDS, -1), Selection.of(images)
+    similarity = np.zeros((len(images), len(classes)))
+    for fold in range(_FOLDS):
+        progress("Looking for misfiled images", fold, _FOLDS)
+        others = Recognizer.fit(features.select(folds != fold), "fusion")
+        points = others.embed(features.select(folds == fold))
+        similarity[folds == fold] = 1 - others.match(points).distances
+    to_label, best = similarity[np.arange(len(images)), places], similarity.max(axis=1)
+    usual = np.median(to_label[is_judged])
+    is_doubted = (
+        (best > _LIKE_ANOTHER * usual) & (to_label < _UNLIKE_ITS_LABEL * best) & (usual > 0)
+    )
+    found = sorted(np.flatnonzero(is_doubted & is_judged), key=lambda at: to_label[at] - best[at])
+    return [Misfiled(int(at), classes[similarity[at].argmax()]) for at in found]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,7 +97,11 @@ class Checkup:
         return [label for label, count in self.images.classes.items() if count == 1]
 
     def summary(self) -> dict[str, Any]:
-        """What `inspect --json` prints."""
+        """Describe the result in plain values.
+
+        Returns:
+            The dictionary that `inspect --json` prints.
+        """
         images, names = self.images, self.images.names
         return {
             "images": len(images),
@@ -74,8 +121,16 @@ class Checkup:
             ],
         }
 
+    @checked
     def findings(self, most: int = 50) -> dict[str, list[str]]:
-        """The check-up in words: a heading, and up to `most` lines under it."""
+        """Put the check-up in words.
+
+        Args:
+            most: the most lines under a heading, or names in a line. By default 50.
+
+        Returns:
+            The lines of text under each heading.
+        """
         summary = self.summary()
         found = {
             "Images": [f"{len(self.images):,}, prepared as {self.images.preparation}"],
@@ -90,7 +145,7 @@ class Checkup:
             "Identical, but under two labels": [
                 " = ".join(group[:most]) for group in summary["conflicts"]
             ],
-            "Perhaps misfiled": [f"not checked in over {MOST_IMAGES:,} images"]
+            "Perhaps misfiled": [f"not checked in over {_MOST_IMAGES:,} images"]
             if self.misfiled is None
             else [f"{self.images.names[at]} looks like {label}" for at, label in self.misfiled],
             "Farthest from the rest": [
@@ -114,6 +169,7 @@ class Checkup:
         return html_table(repr(self), ["check", "result"], rows)
 
 
+@checked
 def inspect(
     source: Loadable,
     options: LoadOptions | None = None,
@@ -121,7 +177,16 @@ def inspect(
     *,
     shape: str | Size | None = None,
 ) -> Checkup:
-    """Load a source and check it: classes, sizes, skipped files, copies, odd and misfiled ones.
+    """Load a source and check it: classes, sizes, skipped files, copies, odd and misfiled images.
+
+    Args:
+        source: the images, as any source that `load` takes.
+        options: how to read the source, as `LoadOptions`.
+        progress: called with the stage, the steps done and the steps in all.
+        shape: (width, height) or `92x112`, for rows of pixels that are not square images.
+
+    Returns:
+        A `Checkup`.
 
     >>> inspect("lfw-subset")
     Checkup(100 images, 0 skipped, 0 groups of identical ones)
@@ -133,7 +198,7 @@ def inspect(
             images = self_aligned(opened.load(progress), progress)
             sizes = {size_text(size): count for size, count in opened.findings.sizes.most_common()}
     warn_of_guessed_labels(images.labels or (), images.names)
-    misfiled = find_misfiled(images, progress)
+    misfiled = _find_misfiled(images, progress)
     return Checkup(images, sizes, identical_groups(images), _outliers(images), misfiled)
 
 

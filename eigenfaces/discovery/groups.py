@@ -1,7 +1,6 @@
 """Sorting unlabelled photos by person."""
 
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,20 +11,27 @@ from eigenfaces.data.labels.classes import members_of
 from eigenfaces.data.labels.paths import ALONE
 from eigenfaces.data.loading import load
 from eigenfaces.data.options import LoadOptions
-from eigenfaces.discovery.likeness import BYTES_PER_FACE, likeness_vectors
 from eigenfaces.errors import EigenfacesError, NoVariationError, counted, some_of, warn
 from eigenfaces.recognition.selection import Selection
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Indices
 from eigenfaces.support.display import html_table
 from eigenfaces.support.limits import require_memory
 from eigenfaces.support.progress import Progress, silent
 
+# Of the two descriptions' symmetric parts as float32, with a copy to work on.
+_BYTES_PER_FACE = 120_000
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Groups:
-    """What `find_groups` returns. `numbers` is each image's group, from 0 for the largest.
+    """What `find_groups` returns.
 
-    If `is_count_guessed`, a group of one image is someone seen once, and all such share a folder.
+    Attributes:
+        images: the n images, or with `crop_faces` the faces.
+        numbers: (n,), each image's group, from 0 for the largest.
+        is_count_guessed: no number of groups was given. A group of one image is then someone seen
+            once, and all such share a folder.
     """
 
     images: ImageSet
@@ -46,11 +52,15 @@ class Groups:
         return numbered + [ALONE] * (len(sizes) - count)
 
     def summary(self) -> dict[str, Any]:
-        """What `group --json` prints."""
+        """Describe the result in plain values.
+
+        Returns:
+            The dictionary that `group --json` prints.
+        """
         names, pairs = self.images.names, zip(self.titles, self.members, strict=True)
         return {
-            "groups": [[names[at] for at in own] for own in self.members],
-            "alone": [names[own[0]] for title, own in pairs if title == ALONE],
+            "groups": [[names[at] for at in members] for members in self.members],
+            "alone": [names[members[0]] for title, members in pairs if title == ALONE],
             "skipped": [{"name": file.name, "reason": file.reason} for file in self.images.skipped],
         }
 
@@ -59,7 +69,7 @@ class Groups:
 
     def _repr_html_(self) -> str:
         pairs = zip(self.titles, self.members, strict=True)
-        rows = ([title, len(own), self.images.names[own[0]]] for title, own in pairs)
+        rows = ([title, len(members), self.images.names[members[0]]] for title, members in pairs)
         return html_table(repr(self), ["group", "images", "first"], rows)
 
 
@@ -83,6 +93,7 @@ def folders_of(groups: Groups) -> dict[str, Indices]:
     }
 
 
+@checked
 def find_groups(
     source: Loadable,
     groups: int | None = None,
@@ -90,24 +101,33 @@ def find_groups(
     options: LoadOptions | None = None,
     progress: Progress = silent,
 ) -> Groups:
-    """Sort images by who they show, into so many `groups`, or into as many as there seem to be.
+    """Sort images by who they show. Labels and file names are never used.
 
-    Labels and file names are never used. With `crop_faces`, every face of a photo is taken.
+    Args:
+        source: the images, as any source that `load` takes.
+        groups: how many groups to make. By default as many as there seem to be.
+        options: how to read the source, as `LoadOptions`. With `crop_faces`, every face of a photo
+            is taken.
+        progress: called with the stage, the steps done and the steps in all.
+
+    Returns:
+        `Groups`, with each image's group in `numbers`, and each group's indices in `members`.
 
     >>> find_groups(eigenfaces.load("digits")[:200], 10)
     Groups(200 images in 10 groups)
     """
-    from eigenfaces.discovery.clustering import cluster_numbers
+    # It loads SciPy.
+    from eigenfaces.discovery.clustering import cluster_numbers, face_vectors
 
     images = _every_face(source, options or LoadOptions(), progress)
-    if groups is not None and not (isinstance(groups, Integral) and 1 <= groups <= len(images)):
+    if groups is not None and not 1 <= groups <= len(images):
         raise EigenfacesError(
             f"`groups=` must be from 1 to the {len(images):,} images; got {groups}."
         )
-    size = len(images) * (12 * len(images) + BYTES_PER_FACE)
+    size = len(images) * (12 * len(images) + _BYTES_PER_FACE)
     require_memory(f"grouping {len(images):,} images", size, "Group them in parts.")
     try:
-        numbers = cluster_numbers(likeness_vectors(Selection.of(images, progress)), groups)
+        numbers = cluster_numbers(face_vectors(Selection.of(images, progress)), groups)
     except NoVariationError:
         numbers = np.zeros(len(images), np.intp)
     # Rounding can set the descriptions of copies apart, so their pixels decide.

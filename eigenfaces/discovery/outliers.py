@@ -14,25 +14,30 @@ from eigenfaces.data.loading import load
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.others import options_for_others
 from eigenfaces.data.placing import placing_files, without_placing
-from eigenfaces.discovery.tone import in_tone, usual_tone
 from eigenfaces.errors import EigenfacesError, counted, warn
 from eigenfaces.imaging.filters import pooling, separable
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.recognition.tradeoff import limit_at, share_to_accept
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Array, Indices, Matrix, Vector, spans
 from eigenfaces.support.display import html_table
 from eigenfaces.support.files import PathLike, write_records
 from eigenfaces.support.progress import Progress, silent
 
-COMPONENTS = 50
+# Of the range from black to white. A set's tone beyond these is that of a blank ground.
+_DARKEST_SET, _LIGHTEST_SET = 0.1, 0.8
+# An image beyond these is badly exposed, and stays so.
+_DARKEST, _LIGHTEST = 0.05, 0.9
+
+_COMPONENTS = 50
 FALSE_ALARM = 0.05
-SHOWN = 16
+_SHOWN = 16
 REASONS = ("unlike the usual images", "a patch of unseen levels", "an extreme mixture", "too flat")
 # Of the longer side.
 _PATCH_REACH = 0.08
 # In spreads. The later measures count only once they are this far out, since they say less.
-_HEAD_STARTS = (0.0, 1.0, 0.5, 2.0)
+_OFFSETS = (0.0, 1.0, 0.5, 2.0)
 _FOLDS = 10
 _LEAST_IMAGES = 8
 # A few classes of so many images are kinds, such as digits, and not people who come and go.
@@ -43,6 +48,54 @@ _SPREADS_PER_DEVIATION = 1.4826
 # The last is large because contrast differs with skin, and only a nearly blank image is a fault.
 _LEAST_SPREADS = (0.02, 0.08, 0.02, 0.25)
 _ROWS_AT_ONCE = 256
+
+
+class _Tone(NamedTuple):
+    """The median level of an image, and that of its highlights, from 0 to 1."""
+
+    middle: float
+    top: float
+
+
+def _usual_tone(images: ImageSet) -> _Tone | None:
+    """That of most of the images. None for figures on a blank ground."""
+    tones = [_tones(_shares(images, span)) for span in spans(len(images), _ROWS_AT_ONCE)]
+    tone = _Tone(*np.median(np.hstack(tones), axis=1).tolist())
+    return tone if _DARKEST_SET < tone.middle < _LIGHTEST_SET else None
+
+
+def _in_tone(images: ImageSet, tone: _Tone | None) -> ImageSet:
+    """Even out the tone, so that a dark or a pale face is not odd for it.
+
+        new level = tone.middle * (level / the image's middle) ** gamma
+
+    A gamma of 1 is a change of exposure. The gamma that leaves white where it is suits another skin
+    before the same wall. Between those two, the one is taken that best matches the highlights.
+    """
+    if tone is None:
+        return images
+    (black, white), pixels = images.value_range, np.empty(images.pixels.shape, np.float32)
+    for span in spans(len(images), _ROWS_AT_ONCE):
+        shares = _shares(images, span)
+        middles, tops = _tones(shares)[..., None]
+        middles = middles.clip(_DARKEST, _LIGHTEST)
+        keeping_white = np.log(tone.middle) / np.log(middles)
+        matching_tops = np.log(tone.top / tone.middle) / np.log(np.maximum(tops / middles, 1.001))
+        gammas = matching_tops.clip(np.minimum(keeping_white, 1), np.maximum(keeping_white, 1))
+        toned = np.minimum(tone.middle * (shares / middles) ** gammas, 1)
+        pixels[span] = (black + (white - black) * toned).reshape(pixels[span].shape)
+    return replace(images, pixels=pixels)
+
+
+def _shares(images: ImageSet, span: slice) -> Array:
+    black, white = images.value_range
+    shares: Array = (images.matrix[span].astype(np.float32) - black) / (white - black)
+    return shares.clip(0, 1)
+
+
+def _tones(shares: Array) -> Array:
+    """(2, n): each image's middle and top."""
+    return np.quantile(shares, (0.5, 0.95), axis=1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,30 +118,32 @@ class Outliers:
 
     @property
     def is_outlier(self) -> Array:
-        """(n,)."""
+        """(n,): whether each image is flagged."""
         return self.scores > self.threshold
 
     @property
     def oddest(self) -> Indices:
         """The indices of up to 16 images, the oddest first."""
-        return np.argsort(-self.scores, kind="stable")[:SHOWN]
+        return np.argsort(-self.scores, kind="stable")[:_SHOWN]
 
     def records(self) -> list[dict[str, Any]]:
-        """Each image's `name`, `score`, `outlier` and `reason`, in the source's order."""
-        rows = zip(
-            self.images.names,
-            self.scores.tolist(),
-            self.is_outlier.tolist(),
-            self.reasons,
-            strict=True,
-        )
+        """List the images in the source's order.
+
+        Returns:
+            For each one, its `name`, `score`, whether it is an `outlier`, and if so the `reason`.
+        """
+        rows = zip(self.images.names, self.scores.tolist(), self.is_outlier.tolist(), strict=True)
         return [
             {"name": name, "score": score, "outlier": odd, "reason": REASONS[why] if odd else None}
-            for name, score, odd, why in rows
+            for (name, score, odd), why in zip(rows, self.reasons, strict=True)
         ]
 
     def summary(self) -> dict[str, Any]:
-        """What `outliers --json` prints."""
+        """Describe the result in plain values.
+
+        Returns:
+            The dictionary that `outliers --json` prints.
+        """
         count = int(self.is_outlier.sum())
         return {
             "threshold": self.threshold,
@@ -97,8 +152,16 @@ class Outliers:
             "results": self.records(),
         }
 
+    @checked
     def write_table(self, path: PathLike) -> Path:
-        """Write `records` as CSV."""
+        """Write `records` as CSV.
+
+        Args:
+            path: the file to write, or to replace.
+
+        Returns:
+            Its path.
+        """
         return write_records(path, self.records())
 
     def __repr__(self) -> str:
@@ -110,6 +173,7 @@ class Outliers:
         return html_table(repr(self), list(records[0]), rows)
 
 
+@checked
 def find_outliers(
     source: Loadable,
     usual: Loadable | None = None,
@@ -119,10 +183,19 @@ def find_outliers(
     options: LoadOptions | None = None,
     progress: Progress = silent,
 ) -> Outliers:
-    """Score and flag each image, so that at most about `false_alarm` of ordinary ones are flagged.
+    """Score how odd each image is, and flag the odd ones.
 
-    With `usual`, those images teach what is ordinary. Without, each image is judged by a fit on
-    the source that left it out. `n_components` is up to 50 by default.
+    Args:
+        source: the images to judge, as any source that `load` takes.
+        usual: at least 8 ordinary images to judge them by. By default each image is judged by a
+            fit on the source that left it out.
+        n_components: of the usual images' subspace. By default up to 50.
+        false_alarm: at most about this share of ordinary images is flagged. By default 0.05.
+        options: how to read both sources, as `LoadOptions`.
+        progress: called with the stage, the steps done and the steps in all.
+
+    Returns:
+        `Outliers`, with the (n,) `scores` and `is_outlier`, and the indices of the `oddest`.
 
     >>> faces = eigenfaces.load("lfw-subset").pixels
     >>> int(find_outliers(np.vstack([faces, faces[:1] * 0])).oddest[0])
@@ -131,22 +204,22 @@ def find_outliers(
     if not 0 < false_alarm < 1:
         raise EigenfacesError(f"`false_alarm=` must be between 0 and 1; got {false_alarm}.")
     options = options or LoadOptions()
-    own_options = options if usual is None else _options_for_usual(usual, options)
-    good = load(source if usual is None else usual, own_options, progress=progress)
+    usual_options = options if usual is None else _options_for_usual(usual, options)
+    good = load(source if usual is None else usual, usual_options, progress=progress)
     if len(good) < _LEAST_IMAGES:
         raise EigenfacesError(
             f"too few images to tell what is usual: {len(good)}, and it takes {_LEAST_IMAGES}."
         )
     # With more components, a fit on few images would leave nothing for the others to differ in.
-    most = min(COMPONENTS, len(good) // 3, good.matrix.shape[1] // 3) or 1
+    most = min(_COMPONENTS, len(good) // 3, good.matrix.shape[1] // 3) or 1
     count = most if n_components is None else n_components
-    tone = usual_tone(good)
+    tone = _usual_tone(good)
+    images, toned = good, _in_tone(good, tone)
     if usual is None:
-        return replace(
-            _among_themselves(in_tone(good, tone), count, false_alarm, progress), images=good
-        )
-    images = load(source, options, good.preparation, progress)
-    found = _beside_usual(in_tone(images, tone), in_tone(good, tone), count, false_alarm, progress)
+        found = _among_themselves(toned, count, false_alarm, progress)
+    else:
+        images = load(source, options, good.preparation, progress)
+        found = _beside_usual(_in_tone(images, tone), toned, count, false_alarm, progress)
     return replace(found, images=images)
 
 
@@ -169,7 +242,7 @@ def _beside_usual(
             f"{draws} usual {kind} are too few to be sure of a rate of {rate:g}, which takes "
             f"{math.ceil(1 / rate) - 1:,}."
         )
-    threshold = -limit_at(-_oddness(held_out, held_out).max(axis=1), share)
+    threshold = -limit_at(-_robust_z_scores(held_out, held_out).max(axis=1), share)
     space = _Usual.of(good.matrix, count)
     measures = _measures(space, images)
     # A usual image has shaped the fit, so a copy of it is judged by the fit that left it out.
@@ -177,8 +250,8 @@ def _beside_usual(
     for at, key in enumerate(fingerprints(images.matrix).tolist()):
         if key in usual_place:
             measures[at] = held_out[usual_place[key]]
-    oddness = _oddness(measures, held_out)
-    found = _found(images, oddness, threshold, {0: space}, np.zeros(len(images), int))
+    z_scores = _robust_z_scores(measures, held_out)
+    found = _found(images, z_scores, threshold, {0: space}, np.zeros(len(images), int))
     return replace(found, is_rough=is_rough)
 
 
@@ -205,8 +278,8 @@ def _among_themselves(images: ImageSet, count: int, rate: float, progress: Progr
     # Odd images of one kind would explain each other, so the second fits leave the oddest out.
     for _ in range(2):
         measures, spaces = _held_out(images, folds, is_usual, count, progress)
-        oddness = _oddness(measures, measures)
-        scores = oddness.max(axis=1)
+        z_scores = _robust_z_scores(measures, measures)
+        scores = z_scores.max(axis=1)
         is_usual = scores <= _fence(scores, _GAPS_TO_LEAVE_OUT)
     # It flags the share `rate` of the images, or all that are beyond doubt if those are more.
     threshold = _fence(scores, _GAPS_BEYOND_DOUBT)
@@ -217,7 +290,7 @@ def _among_themselves(images: ImageSet, count: int, rate: float, progress: Progr
             f"{len(images)} images are too few to be sure of a rate of {rate:g}, which takes "
             f"{math.ceil(1 / rate):,}. Only those far beyond the rest are flagged."
         )
-    return replace(_found(images, oddness, threshold, spaces, folds), is_rough=is_rough)
+    return replace(_found(images, z_scores, threshold, spaces, folds), is_rough=is_rough)
 
 
 def _fence(scores: Vector, gaps: float) -> float:
@@ -227,7 +300,7 @@ def _fence(scores: Vector, gaps: float) -> float:
 
 
 class _Usual(NamedTuple):
-    """What some images teach: their subspace, and each value's least and most."""
+    """Of the usual images: their subspace, and each value's least and most."""
 
     space: Subspace
     least: Vector
@@ -268,16 +341,17 @@ def _measures(usual: _Usual, images: ImageSet) -> Matrix:
     return np.vstack([measured(images.matrix[at]) for at in spans(len(images), _ROWS_AT_ONCE)])
 
 
-def _oddness(measures: Matrix, usual: Matrix) -> Matrix:
+def _robust_z_scores(measures: Matrix, usual: Matrix) -> Matrix:
+    """(measure - median) / spread - offset, with the median and the spread of the usual ones."""
     middle = np.median(usual, axis=0)
     spread = _SPREADS_PER_DEVIATION * np.median(np.abs(usual - middle), axis=0)
-    return np.asarray((measures - middle) / np.maximum(spread, _LEAST_SPREADS) - _HEAD_STARTS)
+    return np.asarray((measures - middle) / np.maximum(spread, _LEAST_SPREADS) - _OFFSETS)
 
 
 def _found(
-    images: ImageSet, oddness: Matrix, threshold: float, spaces: dict[int, _Usual], folds: Indices
+    images: ImageSet, z_scores: Matrix, threshold: float, spaces: dict[int, _Usual], folds: Indices
 ) -> Outliers:
-    found = Outliers(images, oddness.max(axis=1), threshold, oddness.argmax(axis=1), np.empty(0))
+    found = Outliers(images, z_scores.max(axis=1), threshold, z_scores.argmax(axis=1), np.empty(0))
     maps = []
     for at in found.oddest:
         space, row = spaces[folds[at]].space, images.matrix[at]

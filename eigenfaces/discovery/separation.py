@@ -12,6 +12,7 @@ from eigenfaces.errors import NoVariationError, counted
 from eigenfaces.imaging.filters import blurred
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.robust import robust_pca
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Array, Matrix
 from eigenfaces.support.limits import require_memory
 from eigenfaces.support.progress import Progress, silent
@@ -30,7 +31,11 @@ _MOVEMENT_BLUR = 1.5
 class Separation:
     """What `separate` returns. `low_rank.pixels + sparse` is the `images`' pixels.
 
-    For a video or an animation, `times` holds that of each frame, in seconds.
+    Attributes:
+        low_rank: what the images share, or a clip's background.
+        sparse: floats in the shape of the pixels: each image's gross departures from that.
+        rank: of the low-rank part.
+        times: for a video or an animation, that of each frame, in seconds.
     """
 
     images: ImageSet
@@ -40,20 +45,29 @@ class Separation:
     times: tuple[float, ...] | None = None
 
     def records(self) -> list[dict[str, Any]]:
-        """Each image's `name`, and the `sparse_share` of its pixels that visibly changed."""
+        """List the images in the source's order.
+
+        Returns:
+            For each one, its `name`, and the `sparse_share` of its pixels that visibly changed.
+        """
         black, white = self.images.value_range
-        changed = (np.abs(own) > _VISIBLE * (white - black) for own in self.sparse)
+        changed = (np.abs(part) > _VISIBLE * (white - black) for part in self.sparse)
         pairs = zip(self.images.names, changed, strict=True)
-        return [{"name": name, "sparse_share": float(own.mean())} for name, own in pairs]
+        return [{"name": name, "sparse_share": float(mask.mean())} for name, mask in pairs]
 
     def summary(self) -> dict[str, Any]:
-        """What `separate --json` prints."""
+        """Describe the result in plain values.
+
+        Returns:
+            The dictionary that `separate --json` prints.
+        """
         return {"images": len(self.images), "rank": self.rank, "results": self.records()}
 
     def __repr__(self) -> str:
         return f"Separation({counted(len(self.images), 'image')}, rank {self.rank})"
 
 
+@checked
 def separate(
     source: Loadable,
     sparsity: float | None = None,
@@ -61,9 +75,22 @@ def separate(
     options: LoadOptions | None = None,
     progress: Progress = silent,
 ) -> Separation:
-    """`robust_pca` of images of one thing from one place, such as a face under many lights.
+    """Split images into what they share, and their shadows and blemishes, by `robust_pca`.
 
     In a clip from a fixed camera, the parts are the background and what moves before it.
+
+    Args:
+        source: images of one thing from one place, such as a face under many lights, or a clip.
+        sparsity: the weight of the sparse part, by default 1 / sqrt(max(images, pixels)). More
+            leaves less in it.
+        options: how to read the source, as `LoadOptions`.
+        progress: called with the stage, the steps done and the steps in all.
+
+    Returns:
+        A `Separation`, with the `low_rank` images and the `sparse` pixels.
+
+    >>> separate(np.arange(10, 30)[:, None, None] * np.ones((8, 8)))
+    Separation(20 images, rank 1)
     """
     images, times = load_timed(source, options, progress)
     size = _WORKING_BYTES_PER_VALUE * images.pixels.size

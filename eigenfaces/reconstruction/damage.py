@@ -17,7 +17,7 @@ _NEIGHBOURHOOD, _THINNEST = 0.02, 0.07
 _TRUSTED = (3.0, 1.8)
 _SUSPECT, _CERTAIN = 2.3, 5.0
 # Of the total variance. It keeps a fit from bending to the damage.
-_PRIOR = 2e-3
+_RIDGE = 2e-3
 # A face misses the fit smoothly, so grain is the surer sign of damage.
 _GRAIN_WEIGHT = 3.0
 _MOST_DAMAGED = 0.6
@@ -30,17 +30,16 @@ def find_damage(space: Subspace, images: ImageSet) -> Array:
     # However well an image fits, the training images' own error is no damage.
     unexplained = max(space.total_variance - space.variances.sum(), 0.01 * space.total_variance)
     least_error = (unexplained / space.n_features) ** 0.5
+    ridge = _RIDGE * space.total_variance
 
     def mask(picture: Array) -> Array:
         centred = space.centre(picture.reshape(1, -1)).astype(np.float32).reshape(picture.shape)
-        return _damaged(
-            _local_errors(loadings, centred, _PRIOR * space.total_variance, least_error)
-        )
+        return _damaged(_local_errors(loadings, centred, ridge, least_error))
 
     return np.array(map_threads(mask, list(images.pixels)))
 
 
-def _local_errors(loadings: Matrix, centred: Array, prior: float, least_error: float) -> Array:
+def _local_errors(loadings: Matrix, centred: Array, ridge: float, least_error: float) -> Array:
     """(h, w): the error around each pixel after a robust fit, in multiples of the usual one."""
     shape, values = centred.shape[:2], centred.ravel()
     reach, scores = max(0.6, _NEIGHBOURHOOD * max(shape)), np.zeros(len(loadings), np.float32)
@@ -54,7 +53,7 @@ def _local_errors(loadings: Matrix, centred: Array, prior: float, least_error: f
     for trusted in np.geomspace(*_TRUSTED, _ROUNDS).tolist():
         weights = (1 / (1 + (errors() / trusted) ** 6)).repeat(values.size // np.prod(shape))
         weighted = loadings * weights
-        normal = weighted @ loadings.T + prior * np.eye(len(loadings))
+        normal = weighted @ loadings.T + ridge * np.eye(len(loadings))
         scores = np.linalg.solve(normal, weighted @ values).astype(np.float32)
     return errors()
 

@@ -1,7 +1,7 @@
 """Measuring reconstructions."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -14,9 +14,8 @@ from eigenfaces.data.labels.classes import classes_of, rank_in_class
 from eigenfaces.errors import EigenfacesError, warn
 from eigenfaces.reconstruction import metrics
 from eigenfaces.reconstruction.codecs import Codec, PlainCodec
-from eigenfaces.reconstruction.quality import Quality
+from eigenfaces.reconstruction.quality import Quality, Target
 from eigenfaces.reconstruction.storage import STORAGE_SAMPLE, storage_table
-from eigenfaces.reconstruction.targets import seek
 from eigenfaces.support.arrays import Array, Vector, flattened, spans
 from eigenfaces.support.parallel import map_threads, stop_if_abandoned
 from eigenfaces.support.progress import Progress, silent
@@ -24,6 +23,13 @@ from eigenfaces.support.progress import Progress, silent
 _USUAL_COUNTS = (1, 2, 5, 10, 20, 30, 50, 75, 100, 150, 200, 300, 500, 1000)
 _VALUES_IN_CACHE = 40_000
 _VALUES_PER_TASK = 400_000
+
+_COUNTS_PER_PASS = 24
+_ROUNDING = 1e-9
+
+
+_Measure = Callable[[Sequence[int], bool, Progress], "Quality"]
+"""Takes numbers of components, and whether SSIM is wanted."""
 
 
 def usual_counts(most: int) -> list[int]:
@@ -44,22 +50,17 @@ def measure_quality(
 
     `batches` is gone through once for each, and again for each step of the search for `targets`.
     """
-    space = plain.space
+    space, most = plain.space, plain.space.n_components
     measure = partial(_measure, appearance or plain, space.mean, seen, batches)
-    counts = sorted(set(usual_counts(space.n_components) if components is None else components))
+    counts = sorted(set(usual_counts(most) if components is None else components))
     if not counts or counts[0] < 1:
         raise EigenfacesError(f"components must be whole numbers from 1; got {counts}.")
-    if counts[-1] > space.n_components:
-        warn(
-            f"{counts[-1]:,} components were asked for, but the model has {space.n_components:,}: "
-            "using those."
-        )
-        counts = sorted({min(count, space.n_components) for count in counts})
-    reached = [
-        target
-        for metric, value in (targets or {}).items()
-        for target in seek(metric, value, space.n_components, measure, appearance is None, progress)
-    ]
+    if counts[-1] > most:
+        warn(f"{counts[-1]:,} components were asked for, but the model has {most:,}: using those.")
+        counts = sorted({min(count, most) for count in counts})
+    reached, tries_all = [], appearance is None
+    for metric, value in (targets or {}).items():
+        reached += _fewest_components(metric, value, most, measure, tries_all, progress)
     at_targets = {t.components for t in reached if t.components and t.case == "all"}
     counts = sorted({*counts, *at_targets})
     quality = replace(measure(counts, True, progress), targets=tuple(reached))
@@ -151,3 +152,49 @@ def with_storage(quality: Quality, codec: Codec, batches: Iterable[ImageSet]) ->
     count = len(quality.names)
     parts = [b.select(b.spread(math.ceil(STORAGE_SAMPLE * len(b) / count))) for b in batches]
     return replace(quality, storage=storage_table(codec, joined(parts), quality.components, count))
+
+
+def _fewest_components(
+    metric: str, target: float, most: int, measure: _Measure, tries_all: bool, progress: Progress
+) -> list[Target]:
+    """The fewest components whose mean reaches a target: over all images, and in each case.
+
+    Clipping and SSIM's windows mean that more is not always better, so `tries_all` goes through
+    every count in turn. Where each count costs a fit, the range is halved instead.
+    """
+    highest = metrics.MOST_PSNR if metric == "psnr" else 1
+    if not 0 < target <= highest:
+        raise EigenfacesError(
+            f"the target {metric.upper()} must be above 0 and at most {highest:g}; got {target}."
+        )
+    # For each case, the mean at each count that was tried.
+    means: dict[str, dict[int, float]] = {}
+
+    def first_to_reach(case: str) -> int | None:
+        reaching = (count for count, mean in means[case].items() if mean >= target - _ROUNDING)
+        return min(reaching, default=None)
+
+    def next_counts() -> list[int]:
+        if tries_all:
+            is_done, tried = means and all(map(first_to_reach, means)), len(means.get("all", ()))
+            return [] if is_done else list(range(1, most + 1)[tried : tried + _COUNTS_PER_PASS])
+        middles = set() if means else {most}
+        for case in means:
+            if enough := first_to_reach(case):
+                too_few = max((count for count in means[case] if count < enough), default=0)
+                middles |= {(too_few + enough) // 2} - {too_few}
+        return sorted(middles)
+
+    while counts := next_counts():
+        progress(f"Seeking {metric.upper()} {target:g}", counts[0] - 1, most if tries_all else 0)
+        quality = measure(counts, metric == "ssim", silent)
+        cases = quality.by_case()
+        for case, which in {"all": slice(None), **(cases if len(cases) > 1 else {})}.items():
+            values = getattr(quality, metric)[:, which].mean(axis=1).tolist()
+            means.setdefault(case, {}).update(zip(counts, values, strict=True))
+    found = []
+    for case, values in means.items():
+        first = first_to_reach(case)
+        best = first or max(values, key=values.__getitem__)
+        found.append(Target(metric, target, case, first, best, values[best]))
+    return found

@@ -26,6 +26,10 @@ def psnr(mean_squared_error: ArrayLike, data_range: float) -> Vector:
 class Similarity:
     """SSIM (Wang and others, 2004) against fixed originals, whose statistics are computed once.
 
+        (2 mean(x) mean(y) + c1) (2 cov(x, y) + c2)
+        ---------------------------------------------------      in each window
+        (mean(x)² + mean(y)² + c1) (var(x) + var(y) + c2)
+
     The values are scikit-image's: a uniform 7x7 window, sample covariances, and the mean over
     channels. Smaller images get the largest odd window that fits, and under 3x3 SSIM is NaN.
     """
@@ -34,6 +38,8 @@ class Similarity:
         self._shape = originals.shape
         smallest = min(_WINDOW, *self._shape[1:3])
         self._window = smallest - (smallest + 1) % 2
+        if self._window < 3:
+            return
         self._originals = originals.astype(np.float64).ravel()
         # Everything is kept in window sums, with the constants scaled to match.
         self._count = count = self._window**2
@@ -51,20 +57,20 @@ class Similarity:
         values = np.asarray(others, np.float64).ravel()
         sums = self._window_sums(values)
         products, squares = sums * self._sums, np.square(sums, out=sums)
-        above = self._window_sums(values * self._originals)
-        above *= self._count
-        above -= products
-        above += self._contrast / 2
+        numerator = self._window_sums(values * self._originals)
+        numerator *= self._count
+        numerator -= products
+        numerator += self._contrast / 2
         products += self._luminance / 2
-        above *= products
-        below = self._window_sums(values * values)
-        below *= self._count
-        below -= squares
-        below += self._spread
+        numerator *= products
+        denominator = self._window_sums(values * values)
+        denominator *= self._count
+        denominator -= squares
+        denominator += self._spread
         squares += self._squares
-        below *= squares
+        denominator *= squares
         scores = np.empty(len(values))
-        np.divide(above, below, out=scores[: len(above)])
+        np.divide(numerator, denominator, out=scores[: len(numerator)])
         cut = 1 - self._window
         inside = scores.reshape(self._shape)[:, :cut, :cut]
         return np.asarray(4 * inside.mean(axis=tuple(range(1, inside.ndim))))
@@ -75,11 +81,7 @@ class Similarity:
         for step in (across * self._shape[2], across):
             length = len(values) - (self._window - 1) * step
             pairs = values[:-step] + values[step:]
-            total = (
-                values[len(values) - length :].copy()
-                if self._window < 3
-                else values[-length:] + pairs[:length]
-            )
+            total = values[-length:] + pairs[:length]
             for start in range(2 * step, (self._window - 1) * step, 2 * step):
                 total += pairs[start : start + length]
             values = total

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from eigenfaces.data.labels.classes import classes_of, members_of
-from eigenfaces.errors import counted
+from eigenfaces.errors import EigenfacesError, counted
 from eigenfaces.reconstruction import metrics
 from eigenfaces.reconstruction.storage import Storage
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Array, Matrix
 from eigenfaces.support.display import html_table
 
@@ -44,8 +45,11 @@ class Quality:
     """Errors of n images' clipped reconstructions, at each of j numbers of `components`.
 
     Attributes:
-        mse, ssim: (j, n).
+        names, labels: of the images.
+        mse, psnr, ssim: (j, n), the mean squared error, the same in dB, and the similarity.
         baseline: (n,), the MSE of the mean image alone.
+        data_range: the distance from black to white.
+        targets: the fewest components that reach each target that was asked for.
         cases: each image's key in `CASES`.
         storage: the cost of an image at each number of components, if that was asked for.
         plain: for a model of shape and texture, the same measures of plain PCA.
@@ -69,18 +73,38 @@ class Quality:
         return metrics.psnr(self.mse, self.data_range)
 
     def by_case(self) -> dict[str, Array]:
-        """The indices of each case that occurs."""
+        """Part the images by whether the model was trained on them, or on their class.
+
+        Returns:
+            The indices of the images, under each key of `CASES` that occurs.
+        """
         found = {case: np.flatnonzero(self.cases == case) for case in CASES}
         return {case: indices for case, indices in found.items() if len(indices)}
 
     def by_class(self) -> dict[str, Array]:
-        """The indices of each label's images."""
+        """Part the images by label.
+
+        Returns:
+            The indices of each label's images. It is empty if there are no labels.
+        """
         classes, places = classes_of(self.labels or ())
         return dict(zip(classes, members_of(places), strict=False))
 
+    @checked
     def curve(self, which: Array | slice = slice(None)) -> list[dict[str, Any]]:
-        """For each number of components: the mean and spread over some images, or over all."""
-        baseline, points = self.baseline[which].mean(), []
+        """Sum up the errors at each number of components.
+
+        Args:
+            which: the images to count, as indices, a mask or a slice. By default all.
+
+        Returns:
+            A dictionary for each number of `components`: the mean `mse`, `psnr` and `ssim`, each
+            also with `_sd`, `_min` and `_max`, and the `explained_variance`.
+        """
+        try:
+            baseline, points = self.baseline[which].mean(), []
+        except IndexError as error:
+            raise EigenfacesError(f"`which=` must pick some of the images: {error}") from error
         for row, count in enumerate(self.components):
             point: dict[str, Any] = {"components": count}
             for name in ("mse", "psnr", "ssim"):
@@ -93,7 +117,11 @@ class Quality:
         return points
 
     def table(self) -> tuple[list[str], list[list[str]]]:
-        """A header, and a row of text for each case and number of components."""
+        """Lay the curves out as `reconstruct` prints them.
+
+        Returns:
+            A header, and a row of text for each case and number of components.
+        """
 
         def spread(point: Mapping[str, Any], name: str, digits: int) -> str:
             sd = point[f"{name}_sd"]
@@ -116,7 +144,11 @@ class Quality:
         return header, rows
 
     def summary(self) -> dict[str, Any]:
-        """What `reconstruct --json` prints."""
+        """Describe the result in plain values.
+
+        Returns:
+            The dictionary that `reconstruct --json` prints.
+        """
 
         def groups(indices_of: Mapping[str, Array]) -> dict[str, Any]:
             return {

@@ -20,8 +20,9 @@ _SEAM_PIXELS = 2.5
 def inpaint(space: Subspace, images: ImageSet, mask: Array) -> ImageSet:
     """Replace the pixels where the (h, w) mask is true. Their old values are never read.
 
-    The scores are fitted to the visible pixels, each held back by its component's variance.
-    How firmly is found for each image by hiding visible patches and predicting them.
+        minimise |visible pixels - those that the whitened scores z draw|² + ridge |z|²
+
+    Each image's ridge is chosen by cross-validation: visible patches are hidden and predicted.
     """
     from scipy.ndimage import gaussian_filter
 
@@ -48,11 +49,11 @@ def inpaint(space: Subspace, images: ImageSet, mask: Array) -> ImageSet:
     for fold in range(_TRIAL_FOLDS):
         trial = (folds == fold) & ~hidden
         scores = _ridge_scores(loadings, centred, ~hidden & ~trial, ridges)
-        for row, own in enumerate(scores):
-            errors[row] += np.square(own @ loadings[:, trial] - centred[:, trial]).sum(axis=1)
-    # The trials are noisy, and too loose a fit costs more than too firm a one.
-    firmest = len(ridges) - 1 - np.argmax(errors[::-1] <= _NEARLY_BEST * errors.min(axis=0), axis=0)
-    scores = _ridge_scores(loadings, centred, ~hidden, ridges)[firmest, np.arange(len(images))]
+        for row, at_ridge in enumerate(scores):
+            errors[row] += np.square(at_ridge @ loadings[:, trial] - centred[:, trial]).sum(axis=1)
+    # The trials are noisy, and too small a ridge costs more than too large a one.
+    chosen = len(ridges) - 1 - np.argmax(errors[::-1] <= _NEARLY_BEST * errors.min(axis=0), axis=0)
+    scores = _ridge_scores(loadings, centred, ~hidden, ridges)[chosen, np.arange(len(images))]
     fitted = space.reconstruct(scores, whiten=True).reshape(images.pixels.shape)
 
     # What the fit misses along the mask's edge fades inwards, which leaves no seam.
@@ -87,12 +88,12 @@ def masks_for(images: ImageSet, masks: ImageSet) -> Array:
         return np.asarray(is_white[0])
     lookup = NameLookup((IMAGE_SUFFIX.sub("", name), at) for at, name in enumerate(masks.names))
     found = [lookup.find(IMAGE_SUFFIX.sub("", name)) for name in images.names]
-    if unmatched := [name for name, own in zip(images.names, found, strict=True) if len(own) != 1]:
+    if unmatched := [name for name, at in zip(images.names, found, strict=True) if len(at) != 1]:
         raise EigenfacesError(
             f"there is no mask, or more than one, for {some_of(unmatched)}. Name each mask as its "
             "image."
         )
-    return np.asarray(is_white[[own[0] for own in found]])
+    return np.asarray(is_white[[at[0] for at in found]])
 
 
 def _trial_folds(mask: Array) -> Array:

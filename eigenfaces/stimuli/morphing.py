@@ -1,16 +1,21 @@
 """The way from one face to another."""
 
-from numbers import Integral
-
 import numpy as np
 
 from eigenfaces.data.imageset import Loadable
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import EigenfacesError
-from eigenfaces.stimuli.bending import Outline, moved, unfolded
-from eigenfaces.stimuli.flaws import folds, warn_of_folds, warn_of_poor_photos
-from eigenfaces.stimuli.matched import load_faces, matched, members_named
-from eigenfaces.stimuli.result import Stimuli, collected, finished
+from eigenfaces.stimuli.deformation import TargetShape, unfolded, warped
+from eigenfaces.stimuli.registration import (
+    folds,
+    load_faces,
+    members_named,
+    registered,
+    warn_of_folds,
+    warn_of_poor_photos,
+)
+from eigenfaces.stimuli.result import Stimuli, as_8_bit, collected
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.processes import map_on_cores
 from eigenfaces.support.progress import Progress, silent
@@ -18,6 +23,7 @@ from eigenfaces.support.progress import Progress, silent
 DEFAULT_STEPS = 11
 
 
+@checked
 def morph(
     source: Loadable,
     first: int | str,
@@ -27,29 +33,43 @@ def morph(
     options: LoadOptions | None = None,
     progress: Progress = silent,
 ) -> Stimuli:
-    """`steps` frames in equal steps of shape and texture, of which the two ends are the faces.
+    """Draw the way from one face to another, in equal steps of shape and texture.
 
-    An end is a label, which stands for its class's average, or an image's name or index.
+    Args:
+        source: two or more faces, as any source that `load` takes. All help to match the two ends.
+        first: a label, which stands for its class's average, or an image's name or index.
+        second: the other end, in the same way.
+        steps: how many frames, with both ends. By default 11.
+        options: how to read the source, as `LoadOptions`.
+        progress: called with the stage, the steps done and the steps in all.
+
+    Returns:
+        `Stimuli`, whose `images` are the frames, and whose `records` hold each one's `share`.
+
+    >>> morph(eigenfaces.load("lfw-subset")[:4], 0, 1, steps=3).captions
+    ('0%', '50%', '100%')
     """
-    if not isinstance(steps, Integral) or steps < 2:
+    if steps < 2:
         raise EigenfacesError(f"`steps=` counts both ends, so it is 2 or more; got {steps!r}.")
     images = load_faces(source, options, progress)
     members = [members_named(images, end) for end in (first, second)]
-    faces = matched(images, progress)
+    faces = registered(images, progress)
     warn_of_poor_photos(faces, members[0] + members[1])
     start, end = map(faces.average, members)
     shares = np.linspace(0, 1, steps).tolist()
     names = [f"{at:0{max(2, len(str(steps - 1)))}}" for at in range(steps)]
 
     def moves_at(share: float) -> list[Array]:
-        outline = Outline((1 - share) * start.flow + share * end.flow, faces.image_shape)
-        return [unfolded(outline.moves_for(one.flow), faces.image_shape) for one in (start, end)]
+        target = TargetShape((1 - share) * start.flow + share * end.flow, faces.image_shape)
+        return [unfolded(target.moves_for(one.flow), faces.image_shape) for one in (start, end)]
 
     def frame(index: int) -> Array:
         share = shares[index]
         from_start, from_end = moves_at(share)
-        blend = (1 - share) * moved(start.planes, from_start) + share * moved(end.planes, from_end)
-        return finished(blend, images)
+        blend = (1 - share) * warped(start.planes, from_start) + share * warped(
+            end.planes, from_end
+        )
+        return as_8_bit(blend, images)
 
     frames = collected(map_on_cores(frame, steps), names, images, progress)
     if any(folds(moves, faces.image_shape) for moves in moves_at(0.5)):

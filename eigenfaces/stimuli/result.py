@@ -1,4 +1,4 @@
-"""What `average`, `morph` and `transform` give."""
+"""A set of stimuli, as `average`, `morph` and `transform` give it."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -47,7 +47,7 @@ class Stimuli:
         return self.images._repr_html_()
 
 
-def finished(planes: Array, source: ImageSet) -> Array:
+def as_8_bit(planes: Array, source: ImageSet) -> Array:
     """Planes on the scale of the `source`, as an 8-bit picture."""
     return to_8_bit(picture_of(planes), source.value_range)
 

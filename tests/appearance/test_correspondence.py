@@ -42,4 +42,4 @@ def test_a_new_image_goes_through_the_saved_stages(bend, learned):
 def test_flows_are_found_at_a_bounded_size(bend):
     large = np.array([bend(row)[0].repeat(10, 0).repeat(10, 1) for row in AMOUNTS[:5]])
     correspondence, _ = learn_correspondence(large, (0, 255), SMOOTH)
-    assert correspondence.working_shape == (112, 98)
+    assert correspondence.flow(large[0]).shape == (2, 112, 98)

@@ -62,14 +62,15 @@ def test_a_fold_is_named_with_its_amount(bent_faces):
     [
         ({}, "just one of"),
         ({"caricature": True, "component": 1}, "just one of"),
-        ({"between": "p0"}, "a pair"),
+        ({"between": "p0"}, "`between=` must be a list"),
+        ({"between": ["p0"]}, "a pair"),
         ({"component": 0}, "from 1"),
         ({"component": 30}, "no component 30"),
         ({"caricature": True, "part": "colour"}, "one of shape, texture, both"),
         ({"caricature": True, "only": "nobody"}, "matches no image"),
         ({"caricature": True, "only": ["*#0", "nobody"]}, "nobody matches no image"),
-        ({"caricature": True, "only": 0}, "names or globs; got 0"),
-        ({"caricature": True, "only": [1]}, "names or globs; got 1"),
+        ({"caricature": True, "only": 0}, "must be text or a list; got 0"),
+        ({"caricature": True, "only": [1]}, r"must be text or a list; got \[1\]"),
         ({"caricature": True, "amounts": [np.nan]}, "NaN|an amount is"),
     ],
 )

@@ -1,7 +1,7 @@
 """Redrawing a picture in another shape.
 
 A face's *flow* takes each point of the common shape to its place in that face. *Moves* say where
-each point of the new picture is taken from. Both lie on a grid, as `appearance.fields` has it.
+each point of the new picture is taken from. Both are (2, rows, columns), at the nodes of a grid.
 """
 
 import numpy as np
@@ -19,7 +19,7 @@ _UNFOLDING_ROUNDS = 8
 _IRONING, _EDGE_BAND = 0.015, 0.15
 
 
-class Outline:
+class TargetShape:
     """A shape to draw faces in, given by its flow, for pictures of `image` rows and columns."""
 
     def __init__(self, flow: Array, image: Shape) -> None:
@@ -63,7 +63,7 @@ def unfolded(flow: Array, image: Shape) -> Array:
     return flow
 
 
-def moved(planes: Array, moves: Array) -> Array:
+def warped(planes: Array, moves: Array) -> Array:
     """(c, h, w) planes, by cubic splines. Linear weights would blur all but the unmoved images."""
     from scipy.ndimage import map_coordinates
 
@@ -73,7 +73,7 @@ def moved(planes: Array, moves: Array) -> Array:
     return np.array([map_coordinates(plane, places, mode="nearest") for plane in planes])
 
 
-def moved_quickly(planes: Array, moves: Array) -> Array:
+def warped_linearly(planes: Array, moves: Array) -> Array:
     """By linear weights, whose blur is lost in that of an average."""
     return sampled(planes, _places(planes, moves))
 

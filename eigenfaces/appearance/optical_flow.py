@@ -54,7 +54,7 @@ def warped(picture: Array, flow: Array) -> Array:
     )
 
 
-def by_patches(target: Array, picture: Array, start: Array) -> Array:
+def inverse_search(target: Array, picture: Array, start: Array) -> Array:
     """Dense inverse search (Kroeger and others, 2016), which finds far moves and needs no start."""
     cv2 = opencv()
     search = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
@@ -64,7 +64,7 @@ def by_patches(target: Array, picture: Array, start: Array) -> Array:
     return np.asarray(search.calc(*levels, None))
 
 
-def by_slopes(target: Array, picture: Array, start: Array) -> Array:
+def lucas_kanade(target: Array, picture: Array, start: Array) -> Array:
     """A smooth flow near `start` that lessens the squared error (Lucas and Kanade, 1981).
 
     With the slopes g and the error e, each step solves (Σ g gᵀ + ridge) step = Σ g e in a window.

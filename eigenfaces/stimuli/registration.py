@@ -1,6 +1,6 @@
-"""A set of faces whose points are matched, and the averages of any of them."""
+"""Registering a set of faces to their common shape, averaging them, and noticing poor fits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -9,16 +9,18 @@ import numpy as np
 
 from eigenfaces.appearance.correspondence import FINE
 from eigenfaces.appearance.fields import Shape
-from eigenfaces.appearance.matching import match
+from eigenfaces.appearance.matching import find_correspondence
 from eigenfaces.appearance.sampling import planes_of
 from eigenfaces.data.imageset import ImageSet, Loadable, place_of
 from eigenfaces.data.loading import load
 from eigenfaces.data.options import LoadOptions
-from eigenfaces.errors import EigenfacesError, MissingPackageError
+from eigenfaces.errors import EigenfacesError, MissingPackageError, some_of, warn
+from eigenfaces.framing.placement import Placement
+from eigenfaces.imaging.filters import blurred
 from eigenfaces.imaging.geometry import widening, within
 from eigenfaces.imaging.resampling import resized
-from eigenfaces.stimuli.bending import Outline, moved_quickly, unfolded
-from eigenfaces.support.arrays import Array, Vector, even_spans
+from eigenfaces.stimuli.deformation import TargetShape, areas, unfolded, warped_linearly
+from eigenfaces.support.arrays import Array, Vector, even_spans, flattened, unit_rows
 from eigenfaces.support.opencv import opencv
 from eigenfaces.support.parallel import map_threads, thread_count
 from eigenfaces.support.processes import map_on_cores
@@ -27,6 +29,15 @@ from eigenfaces.text.labels import label_text
 
 _MOST_WORKING_SIDE = 256
 _SMALL_SIDE = 128
+
+# The shares of its area that may fold: in a as_8_bit picture, and in the match of a photo, of
+# which a picture takes only a part.
+_MOST_FOLDED, _MOST_FOLDED_IN_A_MATCH = 0.002, 0.02
+# How far a crop may reach beyond its photo, as a share of its width.
+_MOST_OVERHANG = 0.02
+_LEAST_TO_COMPARE = 5
+# A face fits badly if its detail agrees with the others' less than this share of the usual.
+_LEAST_AGREEMENT = 0.5
 
 
 class Face(NamedTuple):
@@ -37,8 +48,8 @@ class Face(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class MatchedFaces:
-    """`flows` is (n, 2, rows, columns), one for each image."""
+class RegisteredFaces:
+    """The images, and the (n, 2, rows, columns) `flows` from the common shape to each."""
 
     images: ImageSet
     flows: Array
@@ -61,13 +72,13 @@ class MatchedFaces:
     ) -> Face:
         """Of the members, drawn in the mean shape of those at `shaped_as`."""
         flow = self.mean_flow(shaped_as)
-        outline = Outline(flow, self.image_shape)
+        target = TargetShape(flow, self.image_shape)
 
         def part_of_sum(span: slice) -> Array:
             total = np.zeros_like(self.face(0).planes)
             for index, weight in zip(members[span], weights[span].tolist(), strict=True):
                 face = self.face(index)
-                total += weight * moved_quickly(face.planes, outline.moves_for(face.flow))
+                total += weight * warped_linearly(face.planes, target.moves_for(face.flow))
             return total
 
         parts = map_threads(part_of_sum, list(even_spans(len(members), thread_count())))
@@ -80,31 +91,27 @@ class MatchedFaces:
     def small_textures(self) -> Array:
         """(n, c, h, w): small copies of the images, in the set's mean shape."""
         size = within(self.images.preparation.size, _SMALL_SIDE)
-        outline = Outline(self.mean_flow(range(len(self.images))), self.image_shape)
+        target = TargetShape(self.mean_flow(range(len(self.images))), self.image_shape)
         shrink = size[0] / self.images.preparation.width
 
         def texture(index: int) -> Array:
             planes = planes_of(resized(self.images.pixels[index], size))
-            return moved_quickly(planes, shrink * outline.moves_for(self.flows[index]))
+            return warped_linearly(planes, shrink * target.moves_for(self.flows[index]))
 
         return np.array(map_threads(texture, range(len(self.images))))
 
 
 def load_faces(source: Loadable, options: LoadOptions | None, progress: Progress) -> ImageSet:
     if not any(getattr(one, "landmarks", None) for one in (source, options)):
-        _require_opencv()
+        try:
+            opencv()
+        except MissingPackageError as error:
+            raise MissingPackageError(f"{error}, or give `landmarks=`.") from error
     # The surroundings take several times the memory of the crops, and are not needed again.
     images = replace(load(source, options, progress=progress), surroundings=None)
     if len(images) < 2:
         raise EigenfacesError("it takes two images or more to find what they have in common.")
     return images
-
-
-def _require_opencv() -> None:
-    try:
-        opencv()
-    except MissingPackageError as error:
-        raise MissingPackageError(f"{error}, or give `landmarks=`.") from error
 
 
 def members_named(images: ImageSet, which: int | str) -> list[int]:
@@ -114,10 +121,10 @@ def members_named(images: ImageSet, which: int | str) -> list[int]:
     return [place_of(images, which) % len(images)]
 
 
-def matched(images: ImageSet, progress: Progress) -> MatchedFaces:
+def registered(images: ImageSet, progress: Progress) -> RegisteredFaces:
     # A margin leaves less of the picture to the face, which needs its pixels all the same.
     side = min(_MOST_WORKING_SIDE, round(FINE.side * widening(images.preparation.margin)))
-    correspondence, flow_of = match(images, FINE._replace(side=side), progress)
+    correspondence, flow_of = find_correspondence(images, FINE._replace(side=side), progress)
     shape = images.pixels.shape[1], images.pixels.shape[2]
 
     def flow(index: int) -> Array:
@@ -129,4 +136,60 @@ def matched(images: ImageSet, progress: Progress) -> MatchedFaces:
         for index, found in enumerate(map_on_cores(flow, len(images))):
             progress("Matching faces", index, len(images))
             flows[index] = found
-    return MatchedFaces(images, flows)
+    return RegisteredFaces(images, flows)
+
+
+def folds(flow: Array, image: Shape, allowed: float = _MOST_FOLDED) -> bool:
+    return bool(np.mean(areas(flow, image) < 0) > allowed)
+
+
+def warn_of_folds(names: Sequence[str], way_out: str) -> None:
+    if names:
+        warn(f"the warp folds over itself in {some_of(names, 10)}, which may show. {way_out}")
+
+
+def warn_of_poor_photos(faces: RegisteredFaces, used: Iterable[int] | None = None) -> None:
+    """Of all the photos, or of those at `used`."""
+    names, placements = faces.images.names, faces.images.placements
+    places = range(len(names)) if used is None else sorted(set(used))
+    if cut_short := [names[at] for at in places if placements and _overhangs(placements[at])]:
+        warn(
+            f"the crops of {some_of(cut_short)} reach beyond their photos, whose edges are "
+            "repeated there. If that shows, give a smaller `margin=`."
+        )
+    fits_badly = _poor_fits(faces)
+    if misfits := [names[at] for at in places if fits_badly[at]]:
+        warn(
+            "these fit the other images badly, and may give doubled or bent features: "
+            f"{some_of(misfits, 10)}. Check how they are placed, or leave them out with `exclude=`."
+        )
+
+
+def _overhangs(placement: Placement) -> bool:
+    (left, top), (right, bottom) = np.min(placement.corners, 0), np.max(placement.corners, 0)
+    overhang = max(-left, -top, right - placement.photo[0], bottom - placement.photo[1])
+    return bool(overhang > _MOST_OVERHANG * placement.width)
+
+
+def _poor_fits(faces: RegisteredFaces) -> Array:
+    is_poor = np.array(
+        [folds(flow, faces.image_shape, _MOST_FOLDED_IN_A_MATCH) for flow in faces.flows]
+    )
+    if len(is_poor) >= _LEAST_TO_COMPARE:
+        agreement = _agreement(faces.small_textures, faces.images.preparation.margin)
+        is_poor |= agreement < _LEAST_AGREEMENT * np.median(agreement)
+    return is_poor
+
+
+def _agreement(textures: Array, margin: float) -> Vector:
+    """The cosine of each texture's detail with that of all the others.
+
+    Only the middle counts, since hair differs from person to person with no harm.
+    """
+    grey = textures.mean(axis=1)
+    face_side = max(grey.shape[1:]) / widening(margin)
+    detail = blurred(grey, 0.01 * face_side) - blurred(grey, 0.04 * face_side)
+    middle_share = 0.6 / widening(margin) ** 0.5
+    down, across = (int(length * (1 - middle_share) / 2) for length in grey.shape[1:])
+    rows = unit_rows(flattened(detail[:, down:-down, across:-across]))
+    return np.asarray((rows * unit_rows(rows.sum(axis=0) - rows)).sum(axis=1))
