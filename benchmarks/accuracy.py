@@ -112,6 +112,7 @@ def methods():
     show("ORL at 46x56, first 5, by the probes' noise", ["sd", "0", "10", "20", "30", "50"], rows)
     _enrolling("fusion")
     _thresholds(orl, "fusion")
+    _forgetting(orl)
 
 
 def fisher_vectors():
@@ -132,6 +133,10 @@ def fisher_vectors():
         eigenfaces.save_model(eigenfaces.train(orl, "fisher-vectors"), path)
         show("ORL's model", ["MB"], [[f"{path.stat().st_size / 1e6:.1f}"]])
     _enrolling("fisher-vectors")
+    is_first = np.arange(400) % 10 == 0
+    model = eigenfaces.train(orl[is_first][:5], "fisher-vectors").enroll(orl[is_first][5:])
+    accuracy = f"{100 * model.score(orl[~is_first]):.1f}"
+    show("ORL, first 1: trained on 5, with 35 enrolled", ["accuracy"], [[accuracy]])
     _thresholds(orl, "fisher-vectors")
 
 
@@ -170,3 +175,12 @@ def _thresholds(orl, method):
         ["", "mean", "least", "most"],
         rows,
     )
+
+
+def _forgetting(orl):
+    model, rows = eigenfaces.train(orl[:250], "fusion", false_accept=0.05), []
+    for person in range(1, 11):
+        model = model.forget(f"s{person}")
+        verdicts = [found.verdict for found in model.identify(orl[250:])]
+        rows.append([str(25 - person), f"{100 * verdicts.count('known') / len(verdicts):.1f}"])
+    show("--false-accept 0.05, as ORL's people are forgotten", ["left", "strangers accepted"], rows)

@@ -1,4 +1,4 @@
-"""How well `group` sorts photos by person, with no number of groups given."""
+"""How well `group` sorts photos by person."""
 
 import warnings
 
@@ -10,7 +10,7 @@ from benchmarks.measure import show
 
 
 def b_cubed(numbers, people):
-    together, same = (np.equal.outer(own, own) for own in (numbers, np.array(people)))
+    together, same = (np.equal.outer(ids, ids) for ids in (numbers, np.array(people)))
     right = (together & same).sum(axis=1)
     precision, recall = (np.mean(right / pairs.sum(axis=1)) for pairs in (together, same))
     return 2 * precision * recall / (precision + recall)
@@ -40,3 +40,8 @@ def groups():
         people = found.images.labels if people is None else people
         rows.append([title, f"{b_cubed(found.numbers, people):.2f}", repr(found)])
     show("Groups. A bystander counts as the photo's subject", ["", "B-cubed F", "found"], rows)
+
+    order = np.random.default_rng(0).permutation(400)
+    found = eigenfaces.find_groups(eigenfaces.load(public("orl")).pixels[order], 40)
+    score = f"{b_cubed(found.numbers, order // 10):.2f}"
+    show("ORL, shuffled, in 40 groups", ["B-cubed F"], [[score]])

@@ -19,6 +19,7 @@ def run():
     faces = eigenfaces.load(public("orl"))
     _curve(faces)
     _restore(faces)
+    _find_damage(faces)
     with tempfile.TemporaryDirectory() as folder:
         page, rows = Path(folder) / "report.html", []
         for name, source in (("ORL", public("orl")), ("Fashion-MNIST, 60,000 images", fashion())):
@@ -82,3 +83,16 @@ def _restore(faces):
         ["", "mean over images", "pooled"],
         rows,
     )
+
+
+def _find_damage(faces):
+    model, random = eigenfaces.fit(faces[np.arange(400) % 10 < 7], 100), np.random.default_rng(1)
+    sound, rows = faces.pixels[8::10], []
+    for name, fill in (("black", 0), ("white", 255), ("noise", random.integers(0, 256, (40, 40)))):
+        damaged = sound.copy()
+        for image, top, left in zip(damaged, *random.integers(0, (72, 52), (40, 2)).T, strict=True):
+            image[top : top + 40, left : left + 40] = fill
+        both = damaged, model.restore(damaged, robust=True).pixels
+        errors = (np.square(images - sound.astype(float)).mean(axis=(1, 2)) for images in both)
+        rows.append([name, *(f"{np.mean(10 * np.log10(255**2 / e)):.2f}" for e in errors)])
+    show("A 40x40 square on ORL, with no mask: dB", ["", "damaged", "restored"], rows)

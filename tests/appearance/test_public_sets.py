@@ -1,17 +1,18 @@
-"""The documented figures on public sets, each on a part of its test images."""
+"""The warp's gain on real faces. The whole sets are in benchmarks/warp.py."""
 
 import numpy as np
 
 import eigenfaces
 
 
-def test_new_images_of_orls_people(orl_halves):
+def test_new_images_of_orls_people_are_rebuilt_better(orl_halves):
     training, test = orl_halves
-    quality = eigenfaces.fit(training, 50, warp=True).quality(test[::7], 50)
+    quality = eigenfaces.fit(training[:50], 20, warp=True).quality(test[:50:5], 20)
     assert quality.psnr.mean() > quality.plain.psnr.mean() + 2
-    assert quality.ssim.mean() > 0.69
+    assert quality.ssim.mean() > quality.plain.ssim.mean() + 0.1
 
 
-def test_shape_free_names_orl_from_one_photo_each(orl):
-    is_first = np.arange(400) % 10 == 0
-    assert eigenfaces.train(orl[is_first], "shape-free").score(orl[~is_first]) >= 0.78
+def test_from_one_photo_each_shape_free_names_more_than_eigenfaces(orl):
+    first, others = orl[:200:10], orl[:200][np.arange(200) % 5 == 3]
+    warped, plain = (eigenfaces.train(first, method) for method in ("shape-free", "eigenfaces"))
+    assert warped.score(others) >= max(0.78, plain.score(others) + 0.04)

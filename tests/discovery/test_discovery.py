@@ -62,8 +62,8 @@ def test_bad_input_gets_a_clear_error(run, faces, monkeypatch, line, message):
 
 
 def test_orl_is_grouped_by_person_whatever_its_order(orl):
-    order = np.random.default_rng(0).permutation(400)
-    for count, least in ((40, 0.90), (None, 0.82)):
+    order = np.random.default_rng(0).permutation(60)
+    for count, least in ((6, 0.90), (None, 0.82)):
         assert (
             adjusted_rand_score(order // 10, find_groups(orl.pixels[order], count).numbers) >= least
         )

@@ -9,19 +9,18 @@ from eigenfaces.recognition.recipe import METHODS
 
 
 @pytest.mark.filterwarnings("ignore:.* recognises people enrolled later poorly")
-@pytest.mark.parametrize("has_fingerprints", [True, False], ids=["new model", "older model"])
 @pytest.mark.parametrize("method", METHODS)
 def test_a_photo_that_is_there_already_is_skipped_or_under_another_name_refused(
-    make_people, method, has_fingerprints
+    make_people, method
 ):
     people = make_people()
-    model = train(people[1:], method)
-    if not has_fingerprints:
-        model = replace(model, recognizer=replace(model.recognizer, fingerprints=None))
-    with pytest.warns(EigenfacesWarning, match="skipped 2 images already enrolled"):
-        assert model.enroll(people[[0, 0, 1]]).recognizer.names[15:] == ("image#0",)
-    with pytest.raises(EigenfacesError, match="the same photo is there as 'p0-1'"):
-        model.enroll(people[4], "someone else")
+    new = train(people[1:6], method)
+    older = replace(new, recognizer=replace(new.recognizer, fingerprints=None))
+    for model in (new, older):
+        with pytest.warns(EigenfacesWarning, match="skipped 2 images already enrolled"):
+            assert model.enroll(people[[0, 0, 1]]).recognizer.names[5:] == ("image#0",)
+        with pytest.raises(EigenfacesError, match="the same photo is there as 'p0-1'"):
+            model.enroll(people[4], "someone else")
 
 
 def test_a_repeat_is_told_by_its_pixels_and_not_by_its_point(make_people, tmp_path):

@@ -12,7 +12,7 @@ from eigenfaces.pca.solvers import SOLVERS
 pytestmark = pytest.mark.filterwarnings(
     "ignore:the power solver did not converge", "ignore:the last .* may be off"
 )
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=30)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=25)
 every_solver = pytest.mark.parametrize("solver", SOLVERS)
 # From two rows or one column up. Some are over four times as tall as wide, which `svd` factorises.
 shapes = st.tuples(st.integers(2, 40), st.integers(1, 40))

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.sparse.linalg import svds
 from sklearn.decomposition import PCA
 
 from eigenfaces import EigenfacesWarning, RunningPCA, fit_pca
@@ -147,4 +148,5 @@ def test_block_iteration_takes_over_when_no_square_fits_the_budget():
     space = fit_pca(rows, 6, memory="20MB")
     assert space.solver == "block-iteration"
     assert space.solver_residual <= 1e-9
-    assert space.variances == pytest.approx(np.linalg.eigvalsh(np.cov(rows.T))[::-1][:6], rel=1e-9)
+    singular = svds(rows - rows.mean(axis=0), 6, v0=np.ones(2300) + rows[:, 0])[1]
+    assert space.variances == pytest.approx(np.sort(singular)[::-1] ** 2 / 2299, rel=1e-9)

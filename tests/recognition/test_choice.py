@@ -8,6 +8,8 @@ import pytest
 import eigenfaces
 from eigenfaces import EigenfacesWarning, LoadOptions, train
 
+pytestmark = pytest.mark.usefixtures("quick_learning")
+
 
 def test_faces_get_fusion(make_people):
     assert train(make_people()).recognizer.recipe.method == "fusion"
@@ -19,9 +21,9 @@ def test_with_one_image_a_class_there_is_nothing_to_test(make_people):
 
 
 def test_digits_get_class_subspaces_and_many_digits_local_ones(digits):
-    assert train(digits[:500]).recognizer.recipe.method == "strokes"
-    parities = np.array(digits.labels[:600], int) % 2
-    assert train((digits[:600], parities)).recognizer.recipe.method == "local-subspace"
+    assert train(digits[:400]).recognizer.recipe.method == "strokes"
+    parities = np.array(digits.labels[:420], int) % 2
+    assert train((digits[:420], parities)).recognizer.recipe.method == "local-subspace"
 
 
 def test_classes_that_differ_only_in_brightness_get_eigenfaces():

@@ -9,13 +9,15 @@ from eigenfaces import load_model, save_model, train
 from eigenfaces.recognition.matchers import fusion, mirrored
 from eigenfaces.support.inverse import positive_inverse
 
+pytestmark = pytest.mark.usefixtures("quick_learning")
+
 
 def test_a_large_inverse_in_float32_is_that_of_lapack():
     rows = np.random.default_rng(0).normal(size=(300, 701)) / np.arange(1, 702) ** 0.5
     matrix = rows.T @ rows + 0.1 * np.eye(701)
     found = positive_inverse(matrix.astype(np.float32))
     assert found.dtype == np.float32
-    assert found == pytest.approx(np.linalg.inv(matrix), abs=2e-3)
+    assert np.abs(found - np.linalg.inv(matrix)).max() <= 2e-3
 
 
 def distances(model, probes):

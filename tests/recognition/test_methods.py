@@ -8,7 +8,10 @@ from eigenfaces import EigenfacesError, EigenfacesWarning, ImageSet, Recipe, eva
 from eigenfaces.imaging.filters import blurred
 from eigenfaces.recognition.recipe import METHODS
 
-pytestmark = pytest.mark.filterwarnings("ignore:every image has the label")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:every image has the label"),
+    pytest.mark.usefixtures("quick_learning"),
+]
 
 # Of 4 people with 4 images each; the last image of each is kept for probing.
 SUBSETS = {

@@ -10,6 +10,8 @@ from eigenfaces.estimators import EigenfaceClassifier
 from eigenfaces.recognition.methods import METHODS
 from eigenfaces.recognition.recipe import SETTINGS
 
+pytestmark = pytest.mark.usefixtures("quick_learning")
+
 NAMED = [name for name in METHODS if name != "auto"]
 
 
@@ -30,7 +32,7 @@ def test_a_setting_has_an_effect_and_the_same_one_in_a_sweep(digits, method, nam
     recipes = [Recipe(method), Recipe(method, **{name: another_value(method, name)})]
     # An encoder looks into the images, and may refuse any as small as 8x8.
     zoom = 2 if METHODS[method].encoder else 1
-    images = digits.pixels[:110].repeat(zoom, axis=1).repeat(zoom, axis=2), digits.labels[:110]
+    images = digits.pixels[:80].repeat(zoom, axis=1).repeat(zoom, axis=2), digits.labels[:80]
     swept = evaluate(images, recipes, "first:3").results
     alone = evaluate(images, recipes[1], "first:3").best
     assert swept[1].trials.distance == pytest.approx(alone.trials.distance, rel=1e-3, abs=1e-4)

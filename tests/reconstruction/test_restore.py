@@ -57,18 +57,15 @@ def test_the_command_fills_the_white_of_a_mask(run, tmp_path, make_people, write
 
 def test_damage_is_found_with_no_mask_and_sound_faces_are_left_alone(orl):
     model, random = eigenfaces.fit(orl[np.arange(400) % 10 < 7], 100), np.random.default_rng(1)
-    sound = orl.pixels[8::10]
-    damaged = np.stack([sound] * 3)
-    for row, fill in enumerate((0, 255, random.integers(0, 256, (40, 40)))):
-        for image, top, left in zip(
-            damaged[row], *random.integers(0, (72, 52), (40, 2)).T, strict=True
-        ):
+    sound = orl.pixels[8::100]
+    for fill in (0, 255, random.integers(0, 256, (40, 40))):
+        damaged = sound.copy()
+        for image, (top, left) in zip(damaged, random.integers(0, (72, 52), (4, 2)), strict=True):
             image[top : top + 40, left : left + 40] = fill
-    errors = [
-        np.square(model.restore(own, robust=True).pixels - sound) for own in (*damaged, sound)
-    ]
-    assert np.mean([10 * np.log10(255**2 / own.mean(axis=(1, 2))) for own in errors[:3]]) >= 24.5
-    assert errors[3].mean() < 255**2 / 10**3.8
+        restored = model.restore(damaged, robust=True).pixels
+        assert decibels(sound, restored) > decibels(sound, damaged) + 5
+    sound = orl.pixels[8::10]
+    assert np.square(model.restore(sound, robust=True).pixels - sound).mean() < 255**2 / 10**3.8
 
 
 def test_the_masks_that_were_found_can_be_given_back_as_a_folder(

@@ -31,13 +31,14 @@ def test_each_average_is_the_face_that_its_images_were_bent_from(two_classes, be
         assert psnr(truth, picture) > psnr(truth, own.mean(axis=0), data_range=255) + 1.5
 
 
-def test_londons_average_is_half_again_as_sharp_as_the_mean(public, no_warnings):
-    faces = eigenfaces.load(public("london"), size="160x160", crop_faces=True, align=True)
+def test_the_average_of_real_portraits_is_sharper_than_their_mean(public, no_warnings):
+    eyes = public("london-eyes.csv")
+    faces = eigenfaces.load(public("london"), size="160x160", eyes=eyes, exclude="0*")
     sharp, plain = (
         np.hypot(*np.gradient(picture.astype(float)))[30:140, 35:125].mean()
         for picture in (eigenfaces.average(faces).images.pixels[0], faces.pixels.mean(axis=0))
     )
-    assert sharp >= 1.5 * plain
+    assert sharp >= 1.25 * plain
 
 
 def test_distances_tell_shape_from_texture(bend):

@@ -13,7 +13,7 @@ CHANGES = [{"between": ("p0", "p1")}, {"caricature": True}, {"component": 2}]
 
 @pytest.mark.parametrize("change", CHANGES, ids=lambda change: next(iter(change)))
 def test_an_amount_of_zero_gives_the_image(bent_faces, change):
-    faces = bent_faces(color=True)
+    faces = bent_faces(8, color=True)
     assert np.array_equal(transform(faces, 0, **change).images.pixels, faces.pixels)
 
 
@@ -80,14 +80,14 @@ def test_bad_requests_are_named(bent_faces, options, message):
 
 
 def test_the_command_names_each_file_by_its_amount(run, bent_faces, write_images, tmp_path):
-    source, out = write_images(tmp_path / "faces", bent_faces()), tmp_path / "out"
+    source, out = write_images(tmp_path / "faces", bent_faces(8)), tmp_path / "out"
     line = ("--from", "p0", "--to", "p1", "--amount", "-0.5,0", "--only", "p2/2.png", "--json")
     results = run("transform", source, *line, "--out", out).json["results"]
     assert [(own["name"], own["amount"], Path(own["file"])) for own in results] == [
         ("p2/2.png", -0.5, out / "p2/2_-50.png"),
         ("p2/2.png", 0, out / "p2/2_0.png"),
     ]
-    assert np.array_equal(Image.open(out / "p2/2_0.png"), bent_faces().pixels[2])
+    assert np.array_equal(Image.open(out / "p2/2_0.png"), bent_faces(8).pixels[2])
 
 
 def test_the_contact_sheet_has_each_amount_under_its_name(marked_faces):

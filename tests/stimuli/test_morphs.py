@@ -25,8 +25,8 @@ def test_the_steps_are_equal(bend):
 
 
 def test_a_label_stands_for_its_average(bent_faces):
-    averages = eigenfaces.average(bent_faces()).images.pixels
-    ends = eigenfaces.morph(bent_faces(), "p0", "p2", 2).images.pixels
+    averages = eigenfaces.average(bent_faces(8)).images.pixels
+    ends = eigenfaces.morph(bent_faces(8), "p0", "p2", 2).images.pixels
     assert np.array_equal(ends, averages[[1, 3]])
 
 
@@ -49,7 +49,7 @@ def test_bad_ends_and_steps_are_named(bent_faces, arguments, message):
 
 
 def test_the_animation_holds_the_frames_exactly(run, bent_faces, write_images, tmp_path):
-    source, out = write_images(tmp_path / "faces", bent_faces(color=True)), tmp_path / "out"
+    source, out = write_images(tmp_path / "faces", bent_faces(8, color=True)), tmp_path / "out"
     line = ("morph", source, "p0/0.png", "p1", "--steps", 3, "--color", "--out", out, "--json")
     assert run(*line).json["frames"] == [
         {"from": "p0/0.png", "to": "p1", "share": share, "file": str(out / f"0{at}.png")}

@@ -1,6 +1,7 @@
 """Whatever is enrolled, forgotten or renamed, the stated rate holds or no verdict rests on it."""
 
 from dataclasses import replace
+from functools import cache
 from itertools import combinations
 from zipfile import ZipFile
 
@@ -11,7 +12,10 @@ import eigenfaces
 from eigenfaces import EigenfacesWarning, load_model, save_model, train
 from eigenfaces.recognition.methods import METHODS
 
-pytestmark = pytest.mark.filterwarnings("ignore::eigenfaces.EigenfacesWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::eigenfaces.EigenfacesWarning"),
+    pytest.mark.usefixtures("quick_learning"),
+]
 NAMED = [name for name in METHODS if name != "auto"]
 
 
@@ -21,6 +25,18 @@ def crowd():
     faces = eigenfaces.load("lfw-subset").to_8_bit().repeat(3, axis=0)
     noisy = faces + np.random.default_rng(0).normal(0, 12, faces.shape)
     return eigenfaces.load((noisy.clip(0, 255).astype(np.uint8), np.arange(300) // 3))
+
+
+@pytest.fixture(scope="module")
+def calibrated(crowd):
+    """A method's model of 19 people, with a threshold that is set on them or on 60 strangers."""
+
+    @cache
+    def model(method, on_strangers):
+        strangers = crowd[120::3] if on_strangers else None
+        return train(crowd[:57], method, strangers=strangers, false_accept=0.1)
+
+    return model
 
 
 def rates(model, strangers):
@@ -48,10 +64,10 @@ def changed_at_random(model, newcomers, random):
 
 @pytest.mark.parametrize("seed", [0, 1])
 @pytest.mark.parametrize("method", NAMED)
-def test_the_rate_holds_or_no_verdict_rests_on_it(crowd, tmp_path, method, seed):
+def test_the_rate_holds_or_no_verdict_rests_on_it(crowd, calibrated, tmp_path, method, seed):
     random, strangers = np.random.default_rng(seed), crowd[120::3]
     newcomers = [crowd[start : start + 3] for start in range(60, 120, 3)]
-    model = train(crowd[:57], method, strangers=strangers if seed else None, false_accept=0.1)
+    model = calibrated(method, on_strangers=bool(seed))
     for _ in range(7):
         model = changed_at_random(model, newcomers, random)
         if METHODS[method].is_saved:
@@ -85,8 +101,8 @@ def test_what_a_matcher_promises_of_forgetting_is_true(crowd, method):
 
 
 @pytest.mark.parametrize("method", sorted({*NAMED} - {"crc", "svm"}))
-def test_forgetting_someone_leaves_a_valid_threshold(crowd, method):
-    assert train(crowd[:48], method, false_accept=0.1).forget(0).threshold.is_valid
+def test_forgetting_someone_leaves_a_valid_threshold(calibrated, method):
+    assert calibrated(method, on_strangers=False).forget(0).threshold.is_valid
 
 
 @pytest.mark.parametrize("method", ["fusion", "pixels", "lbph"])
@@ -99,8 +115,8 @@ def test_a_threshold_set_anew_is_that_of_training_again(crowd, method):
     )
 
 
-def test_a_threshold_of_fisher_vectors_is_set_anew_as_people_are_enrolled(crowd):
-    model = train(crowd[:45], "fisher-vectors", false_accept=0.1).enroll(crowd[45:60])
+def test_a_threshold_of_fisher_vectors_is_set_anew_as_people_are_enrolled(crowd, calibrated):
+    model = calibrated("fisher-vectors", on_strangers=False).enroll(crowd[57:72])
     assert model.threshold.is_valid
     assert max(rates(model, crowd[120::3])) <= 0.2
 
@@ -134,9 +150,9 @@ def test_the_references_never_stand_in_for_the_users_strangers(crowd):
 
 
 def test_fusion_on_orl_keeps_its_rate_as_people_go(orl):
-    model, strangers = train(orl[:250], "fusion", false_accept=0.05), orl[250:]
-    for person in range(1, 11):
-        model = model.forget(f"s{person}")
+    training = orl[:170][np.arange(170) % 10 < 4]
+    model, strangers = train(training, "fusion", false_accept=0.05), orl[250::2]
+    model = model.forget("s1").forget("s2")
     assert model.threshold.is_valid
     assert max(rates(model, strangers)) <= 0.1
     assert not model.forget("s11").threshold.is_valid
