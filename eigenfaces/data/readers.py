@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 from eigenfaces.data.cutting import Batch, Cut, Cutter
 from eigenfaces.data.formats.animation import is_animated
@@ -19,10 +19,10 @@ from eigenfaces.data.preparation import Preparation
 from eigenfaces.framing.locators import Photo
 from eigenfaces.imaging.geometry import Size
 from eigenfaces.imaging.levels import EIGHT_BIT, ValueRange, infer_range, is_another_scale
-from eigenfaces.support.arrays import Array, spans
+from eigenfaces.support.arrays import Array
 from eigenfaces.support.compression import READ_ERRORS
 from eigenfaces.support.parallel import map_threads
-from eigenfaces.support.processes import can_fork, run_side_by_side
+from eigenfaces.support.processes import map_on_cores
 from eigenfaces.text.labels import label_text
 
 _PIXELS_WORTH_THREADS = 100_000
@@ -109,7 +109,7 @@ class FileReader:
         large = max((width * height for width, height in self.sizes), default=0)
         worth_threads = cutter.locate is not None or large > _PIXELS_WORTH_THREADS
         with quiet_pillow():
-            if cutter.detects and can_fork() and len(indices) >= 2 * _PHOTOS_PER_TASK:
+            if cutter.detects:
                 outcomes = self._read_in_processes(indices, cutter)
             elif worth_threads and not self.is_sequential:
                 outcomes = map_threads(lambda index: self._read_file(index, cutter), indices)
@@ -125,11 +125,10 @@ class FileReader:
             with suppress(*READ_ERRORS):
                 files[index] = self._bytes(index)
 
-        def read(span: slice) -> list[list[Cut | Skipped]]:
-            return [self._read_file(index, cutter, files.get(index)) for index in indices[span]]
+        def read(at: int) -> list[Cut | Skipped]:
+            return self._read_file(indices[at], cutter, files.get(indices[at]))
 
-        tasks = [partial(read, span) for span in spans(len(indices), _PHOTOS_PER_TASK)]
-        return [outcome for part in run_side_by_side(tasks) for outcome in part]
+        return list(map_on_cores(read, len(indices), _PHOTOS_PER_TASK))
 
     def _bytes(self, index: int) -> bytes:
         with self.members[index].open() as file:
