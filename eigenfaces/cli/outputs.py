@@ -11,9 +11,8 @@ from typer import Option
 from eigenfaces.cli.options import Command, expanded, set_parameters
 from eigenfaces.cli.terminal import remark
 from eigenfaces.data.options import LoadOptions
-from eigenfaces.output.destination import Destination, Leftovers, among_the_originals, no_leftovers
+from eigenfaces.output.destination import GROUPED_PHOTOS, Destination, among_the_originals
 from eigenfaces.output.inputs import Input
-from eigenfaces.output.leftovers import GROUPED_PHOTOS, beside, in_group_folders, listed_in
 from eigenfaces.text.names import IMAGE_SUFFIX
 
 Force = Annotated[
@@ -33,13 +32,11 @@ class Writes(NamedTuple):
     Attributes:
         is_file: whether a path names one file, and not a folder.
         has_images: it writes an image for each that it reads, under that one's name.
-        leftovers: finds the results of a run that left no record.
         copies: globs for the results that are copies of the user's photos.
     """
 
     is_file: Callable[[Path], bool] = lambda out: False
     has_images: bool = False
-    leftovers: Leftovers = no_leftovers
     copies: tuple[str, ...] = ()
 
 
@@ -48,46 +45,23 @@ _ONE_FILE = Writes(is_file=lambda out: True)
 OUTPUTS = {
     "demo": Writes(),
     "inspect": Writes(is_file=lambda out: out.suffix.lower() in _FIGURE_SUFFIXES),
-    "crop": Writes(has_images=True, leftovers=listed_in("placements.csv")),
+    "crop": Writes(has_images=True),
     "fit": _ONE_FILE,
     "train": _ONE_FILE,
     "project": _ONE_FILE,
-    "reconstruct": Writes(
-        leftovers=beside(
-            "quality.json per-image.csv", "quality.F ladders.F best-worst-*.F images/k*/**/*.png"
-        )
-    ),
-    "restore": Writes(has_images=True, leftovers=listed_in("damage.csv", ("", "masks"))),
-    "separate": Writes(
-        has_images=True,
-        leftovers=beside("separation.csv", "separation.F low-rank/**/*.png sparse/**/*.png"),
-    ),
+    "reconstruct": Writes(),
+    "restore": Writes(has_images=True),
+    "separate": Writes(has_images=True),
     "identify": Writes(has_images=True),
-    "outliers": Writes(leftovers=beside("outliers.csv", "outliers.F")),
-    "group": Writes(leftovers=in_group_folders, copies=GROUPED_PHOTOS),
-    "evaluate": Writes(
-        leftovers=beside(
-            "results.json settings.json",
-            "accuracy*.F cmc.F roc.F bases.F confusion*.F mistakes*.F worst-pairs.F "
-            "comparisons.csv comparisons.md comparisons.tex per-class.csv predictions.csv "
-            "splits.csv pair-results.csv roc.csv",
-        )
-    ),
-    "gallery": Writes(
-        leftovers=beside(
-            "eigenimages/001.png eigenimages-grey/001.png",
-            "mean.F eigenimages.F eigenimages-grey.F scree.F sweeps.F generated.F fisherfaces.F "
-            "basis.F samples.F scatter.F thumbnails.F reconstructions.F ladders.F class-means.F "
-            "morph.gif eigenimages/*.png eigenimages-grey/*.png",
-        )
-    ),
+    "outliers": Writes(),
+    "group": Writes(copies=GROUPED_PHOTOS),
+    "evaluate": Writes(),
+    "gallery": Writes(),
     "report": Writes(is_file=lambda out: bool(out.suffix)),
     "average": Writes(),
     "morph": Writes(),
     "transform": Writes(has_images=True),
-    "table": Writes(
-        leftovers=beside("variances.csv loadings.csv", "scree.F scatter.F biplot.F loadings.F")
-    ),
+    "table": Writes(),
 }
 
 
@@ -125,7 +99,6 @@ def _destination(
         is_file=writes.is_file(out),
         force=force,
         may_join_inputs=force,
-        leftovers=writes.leftovers,
         copies=writes.copies,
         tell=functools.partial(remark, "note"),
     )

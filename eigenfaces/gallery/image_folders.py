@@ -36,9 +36,8 @@ from eigenfaces.gallery.style import FORMATS, save_figure
 from eigenfaces.imaging.levels import to_8_bit
 from eigenfaces.model.model import Model
 from eigenfaces.output.copies import copiers
-from eigenfaces.output.destination import Destination
+from eigenfaces.output.destination import GROUPED_PHOTOS, Destination
 from eigenfaces.output.inputs import Input
-from eigenfaces.output.leftovers import GROUPED_PHOTOS
 from eigenfaces.stimuli.result import Stimuli
 from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Array

@@ -22,7 +22,7 @@ from eigenfaces.model.parts import (
 from eigenfaces.recognition.recipe import METHODS, SETTINGS
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.compression import READ_ERRORS
-from eigenfaces.support.files import PathLike, locked, partial_of, replacing
+from eigenfaces.support.files import PathLike, locked, replacing
 from eigenfaces.tables.analysis import TableAnalysis
 from eigenfaces.tables.model import TableModel
 
@@ -44,7 +44,6 @@ def save_model(model: Savable, path: PathLike) -> None:
 def replace_model(model: Savable, path: PathLike) -> int | None:
     """As `save_model`. Returns how many people the replaced model held, if there was one."""
     with locked(path):
-        _remove_leftovers(path)
         people = _people_in(path)
         _write(model, path)
     return people
@@ -56,16 +55,6 @@ def _people_in(path: PathLike) -> int | None:
             recognizer = _manifest(archive, path)["recognizer"]
             return len(set(recognizer["labels"])) if recognizer else 0
     return None
-
-
-def _remove_leftovers(path: PathLike) -> None:
-    """What a killed save left holds face data. Release 1 gave those files random names."""
-    target = Path(path).resolve()
-    partial_of(target).unlink(missing_ok=True)
-    for leftover in target.parent.glob(f".{'[0-9a-f]' * 16}.partial"):
-        with suppress(OSError):
-            if is_model_file(leftover):
-                leftover.unlink()
 
 
 def _write(model: Savable, path: PathLike) -> None:
@@ -162,7 +151,6 @@ def update_model(path: PathLike, change: Callable[[Model], Model]) -> Model:
     if not Path(path).is_file():
         return load_image_model(path)
     with locked(path):
-        _remove_leftovers(path)
         model = change(load_image_model(path))
         _write(model, path)
     return model

@@ -19,17 +19,13 @@ from pathlib import Path
 from eigenfaces.errors import EigenfacesError, counted, some_of, warn
 from eigenfaces.output.inputs import Input, first_input_among
 from eigenfaces.output.record import RECORD_NAME, Entry, checksum, read_record, write_record
-from eigenfaces.output.staging import Move, Staging, staging
+from eigenfaces.output.staging import remove, staging, swap_in
 from eigenfaces.support.files import locked
 
 SET_ASIDE = ".set-aside"
 _NOT_OURS = "that eigenfaces has no record of, or that changed since"
-Leftovers = Callable[[Path, set[str]], Iterable[Path]]
-"""Given a folder and its recorded paths: other files there that would pass for results."""
-
-
-def no_leftovers(folder: Path, recorded: set[str]) -> Iterable[Path]:
-    return ()
+# The copies of the user's photos that `group` makes.
+GROUPED_PHOTOS = ("group-[0-9]*/[!.]*", "alone/[!.]*")
 
 
 @dataclass(frozen=True)
@@ -39,7 +35,8 @@ class Destination:
     Attributes:
         force: replace what is in the way, whoever wrote it.
         may_join_inputs: new files may go among an input's images.
-        copies: globs for the results that are copies of the user's photos.
+        copies: globs for the results that are copies of the user's photos. Any other file that
+            matches would pass for one, and is set aside.
         tell: takes the remark on what was removed. What is set aside gets a warning.
     """
 
@@ -49,7 +46,6 @@ class Destination:
     is_file: bool = False
     force: bool = False
     may_join_inputs: bool = False
-    leftovers: Leftovers = no_leftovers
     copies: tuple[str, ...] = ()
     tell: Callable[[str], None] = lambda remark: None
 
@@ -73,15 +69,14 @@ class Destination:
     @contextmanager
     def writing(self) -> Iterator[Path]:
         """A path to write to in place of `path`. What is there at the end is put in place."""
-        with staging(self._folder, self._run) as stage:
+        with staging(self._folder, self._run) as staged:
             # The name as given chooses the format, though a link may lead to another.
-            staged = stage.new / self.path.name if self.is_file else stage.new
-            yield staged
+            yield staged / self.path.name if self.is_file else staged
             if self.is_file:
-                staged.replace(stage.new / self._file_name)
+                (staged / self.path.name).replace(staged / self._file_name)
             # Other commands may share the folder, and so the record.
             with locked(self._folder / RECORD_NAME.lstrip("."), shown=self.path):
-                self._publish(stage)
+                self._publish(staged)
 
     def write(self, writer: Callable[[Path], Iterable[Path] | Path]) -> list[Path]:
         """Call a function that writes to a path, and return the paths that its files get."""
@@ -110,10 +105,9 @@ class Destination:
         """What a later run has to share with this one to take its place."""
         return f"{self.command} {self._file_name}" if self.is_file else self.command
 
-    def _publish(self, stage: Staging) -> None:
+    def _publish(self, staged: Path) -> None:
         folder, record = self._folder, read_record(self._folder)
-        staged = (path for path in stage.new.rglob("*") if path.is_file())
-        new = {path.relative_to(stage.new).as_posix() for path in staged}
+        new = {path.relative_to(staged).as_posix() for path in staged.rglob("*") if path.is_file()}
         at_stake = self._at_stake(new, record)
         self._require_no_input(at_stake)
         if not self.is_file:
@@ -122,23 +116,20 @@ class Destination:
 
         recorded = {entry.path: entry.sha256 for entry in record}
         foreign = [name for name in at_stake if not self._may_destroy(name, recorded, name in new)]
-        added = [Entry(name, self._run, checksum(stage.new / name)) for name in new]
+        added = [Entry(name, self._run, checksum(staged / name)) for name in new]
         ours = {name: recorded[name] for name in {*at_stake} - {*foreign} if name in recorded}
         last_copies = self._last_copies(ours, added)
         shelter, sheltered = self._free_shelter(), {*foreign, *last_copies}
-        moves: list[Move] = []
-        for name in at_stake:
-            moves.append((folder / name, (shelter if name in sheltered else stage.bin) / name))
-            if name in new and name not in sheltered:
-                shutil.copymode(folder / name, stage.new / name)
-        moves += [(stage.new / name, folder / name) for name in sorted(new)]
+        for name in new.intersection(at_stake) - sheltered:
+            shutil.copymode(folder / name, staged / name)
 
         gone = {*at_stake, *new}
         kept = [one for one in record if one.path not in gone and (folder / one.path).exists()]
-        write_record(stage.hidden / RECORD_NAME, kept + added)
-        moves.append((folder / RECORD_NAME, stage.bin / RECORD_NAME))
-        moves.append((stage.hidden / RECORD_NAME, folder / RECORD_NAME))
-        stage.move_all(moves)
+        write_record(staged / RECORD_NAME, kept + added)
+        leaving = [*at_stake, RECORD_NAME] if (folder / RECORD_NAME).exists() else at_stake
+        swap_in(folder, leaving, shelter, [*sorted(new), RECORD_NAME], staged)
+        replaced = (shelter.relative_to(folder) / name for name in set(leaving) - sheltered)
+        remove(folder, [*replaced, *(name for name in leaving if not (folder / name).exists())])
 
         if removed := [name for name in at_stake if name not in new and name not in sheltered]:
             count_text = counted(len(removed), "file")
@@ -164,8 +155,8 @@ class Destination:
         """The files that have to go: those in the way, and those of the run before."""
         folder, recorded = self._folder, {entry.path for entry in record}
         earlier = {entry.path for entry in record if entry.run == self._run}
-        unrecorded = () if self.is_file else self.leftovers(folder, recorded)
-        earlier |= {path.relative_to(folder).as_posix() for path in unrecorded} - recorded
+        alike = (path for glob in self.copies for path in folder.glob(glob))
+        earlier |= {path.relative_to(folder).as_posix() for path in alike} - recorded
         there = (name for name in {*new, *earlier} if os.path.lexists(folder / name))
         return sorted(name for name in there if not _is_real_folder(folder / name))
 

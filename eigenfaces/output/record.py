@@ -22,7 +22,7 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def stays_inside(path: str) -> bool:
+def _stays_inside(path: str) -> bool:
     """Whether a path that was read from a file leads, on any system, to a place in its folder."""
     parsed = PureWindowsPath(path)
     return bool(parsed.parts) and not parsed.anchor and ".." not in parsed.parts
@@ -35,7 +35,7 @@ def read_record(folder: Path) -> list[Entry]:
         entries = [Entry(*(str(item[key]) for key in Entry._fields)) for item in listed]
     except (OSError, ValueError, LookupError, TypeError):
         return []
-    return [entry for entry in entries if stays_inside(entry.path)]
+    return [entry for entry in entries if _stays_inside(entry.path)]
 
 
 def write_record(path: Path, entries: Iterable[Entry]) -> None:

@@ -31,17 +31,18 @@ _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9¹²³]", re.I)
 def replacing(path: PathLike, sync: bool = True, is_locked: bool = False) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is complete, and by default synced.
 
-    Under a lock it is written as `partial_of(path)`, where the next writer can find what is left.
+    Under a lock its temporary name is always the same, so that the next writer removes what a
+    killed one has left.
     """
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
         kind = "a folder" if target.is_dir() else "not a regular file"
         raise EigenfacesError(f"cannot write {path}: it is {kind}. Give a file name.")
-    temporary = target.with_name(f".{os.urandom(8).hex()}.partial")
-    temporary = partial_of(target) if is_locked else temporary
+    temporary = target.with_name(f".{target.name if is_locked else os.urandom(8).hex()}.partial")
     with _unwritable_named(path):
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
+            temporary.unlink(missing_ok=True)
             with temporary.open("xb") as file:
                 if target.exists():
                     shutil.copymode(target, temporary)
@@ -52,10 +53,6 @@ def replacing(path: PathLike, sync: bool = True, is_locked: bool = False) -> Ite
             temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
-
-
-def partial_of(target: Path) -> Path:
-    return target.with_name(f".{target.name}.partial")
 
 
 @contextmanager

@@ -184,17 +184,12 @@ def test_force_allows_new_files_among_the_originals_again_and_again(run, home):
     assert len((home / "faces/scores.csv").read_text().splitlines()) == 18
 
 
-@pytest.mark.parametrize("command", ["crop", "evaluate", "group", "restore", "separate"])
-def test_the_results_of_a_version_that_kept_no_record_are_set_aside(run, home, command):
-    more, less, _ = RUNS[command]
-    run(*less.split(), "--out", "fresh")
-    run(*more.split(), "--out", "out")
-    (home / "out/.eigenfaces-record.json").unlink()
-    older = results_in(home / "out")
-    (home / "out/holiday.png").write_text("mine")
-    run(*less.split(), "--out", "out")
-    assert results_in(home / "out") == results_in(home / "fresh") | {Path("holiday.png"): b"mine"}
-    assert results_in(home / "out/.set-aside/1") == older
+def test_a_photo_that_was_put_in_a_group_does_not_stay_among_the_new_groups(run, home):
+    run("group", "few", "--groups", "2", "--out", "out")
+    (home / "out/group-02/holiday.png").write_text("mine")
+    run("group", "few", "--groups", "1", "--out", "out")
+    assert not (home / "out/group-02").exists()
+    assert (home / "out/.set-aside/1/group-02/holiday.png").read_text() == "mine"
 
 
 @pytest.mark.parametrize("force", [[], ["--force"]])
@@ -242,16 +237,6 @@ def test_crop_keeps_two_people_apart_whose_names_differ_in_a_point(
     assert list(eigenfaces.load(tmp_path / "out").classes.values()) == [3, 3]
 
 
-def test_crop_parts_the_people_whom_an_earlier_version_merged(run, write_images, tmp_path):
-    picture, names = np.zeros((8, 8), np.uint8), ["Dr A/1.png", "Dr. A/1.png", "Dr. A/2.png"]
-    folder = write_images(tmp_path / "doctors", dict.fromkeys(names, picture))
-    merged = ["Dr_A/1.png", "Dr_A/1-2.png", "Dr_A/2.png"]
-    out = write_images(tmp_path / "out", dict.fromkeys(merged, picture))
-    (out / "placements.csv").write_text("\n".join(["name,x", *(f"{name},0" for name in names)]))
-    run("crop", folder, "--box", "0,0,8,8", "--out", out)
-    assert eigenfaces.load(out).classes == {"Dr_A": 1, "Dr_A-2": 2}
-
-
 def test_identify_writes_every_page_of_a_tiff(run, home):
     first, *rest = (Image.open(f"faces/p0-{n}/{4 * n}.png") for n in range(3))
     first.save("pages.tif", save_all=True, append_images=rest)
@@ -282,8 +267,7 @@ def test_training_waits_for_an_enrolment_and_is_not_lost(start, run, home):
 def test_what_a_killed_save_left_is_removed_by_the_next(start, run, home, line):
     kill = f"import os; os.fsync = lambda _: os.kill(os.getpid(), {signal.SIGKILL:d})"
     start("fit", "faces", "--out", "m", before=kill).wait()
-    shutil.copy("m", ".0123456789abcdef.partial")
-    assert len(list(home.glob(".*.partial"))) == 2
+    assert len(list(home.glob(".*.partial"))) == 1
     run(*line.split())
     assert list(home.glob(".*")) == []
 

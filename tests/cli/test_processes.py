@@ -97,7 +97,7 @@ def wait_until(condition):
 
 
 def workers_once_writing(process, out):
-    wait_until(lambda: len(list(out.glob(".*/new/.*.partial"))) == 2)
+    wait_until(lambda: len(list(out.glob(".*/.*.partial"))) == 2)
     workers = psutil.Process(process.pid).children()
     assert len(workers) == 2
     return workers

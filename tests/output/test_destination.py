@@ -114,66 +114,49 @@ def test_new_files_do_not_reach_a_source_through_a_linked_folder(out, tmp_path):
         publish(out, SECOND, inputs=[Input(tmp_path / "source")])
 
 
-@pytest.mark.parametrize("moves_done", range(6))
-def test_an_interruption_at_any_move_leaves_the_earlier_results_whole(out, monkeypatch, moves_done):
+def refuse_links(*_, **__):
+    raise PermissionError("this disk has no hard links")
+
+
+@pytest.mark.parametrize("has_links", [True, False])
+@pytest.mark.parametrize("step", ["_duplicate", "_move"])
+@pytest.mark.parametrize("done", range(3))
+def test_an_interruption_at_any_step_leaves_all_as_it_was(out, monkeypatch, step, done, has_links):
     (out / "a.txt").write_text("edited")
-    before, calls, move = held(out), iter(range(99)), staging._move
+    before, calls, real = held(out), iter(range(99)), getattr(staging, step)
 
     def interrupted(source, target):
-        if next(calls) == moves_done:
+        if next(calls) == done:
             raise KeyboardInterrupt
-        move(source, target)
+        real(source, target)
 
-    monkeypatch.setattr(staging, "_move", interrupted)
+    monkeypatch.setattr(staging, step, interrupted)
+    if not has_links:
+        monkeypatch.setattr(staging.os, "link", refuse_links)
     with pytest.raises(KeyboardInterrupt):
         publish(out, SECOND)
     assert held(out) == before
     assert sorted(path.name for path in out.iterdir()) == [RECORD_NAME, "a.txt", "sub"]
 
 
-def kill_among_moves(out, moves_done):
+@pytest.mark.parametrize(("step", "home"), [("_duplicate", ""), ("_move", ".set-aside/1")])
+@pytest.mark.parametrize("done", range(3))
+def test_a_run_killed_at_any_step_leaves_the_earlier_results_whole(out, step, done, home):
     script = f"""
 import os, pathlib
 from eigenfaces.output import destination, staging
-calls, move = iter(range(99)), staging._move
-die = lambda: os.kill(os.getpid(), 9)
-staging._move = lambda *paths: die() if next(calls) == {moves_done} else move(*paths)
+calls, real = iter(range(99)), staging.{step}
+staging.{step} = lambda *paths: os.kill(os.getpid(), 9) if next(calls) == {done} else real(*paths)
 with destination.Destination(pathlib.Path({str(out)!r}), "demo").writing() as staged:
     for name in ("a.txt", "c.txt"):
         (staged / name).write_text("2")
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == -signal.SIGKILL
-
-
-def test_undoing_a_killed_run_keeps_what_was_edited_since(out):
-    kill_among_moves(out, 4)
-    assert held(out)["c.txt"] == "2"
-    (out / "c.txt").write_text("mine")
-    publish(out, FIRST)
-    assert held(out) == {**FIRST, "c.txt": "mine"}
-
-
-def test_an_interrupted_undoing_loses_nothing(out, monkeypatch):
-    def interrupted(hidden, **_):
-        (hidden / "new/a.txt").unlink()
-        raise KeyboardInterrupt
-
-    kill_among_moves(out, 3)
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(staging.shutil, "rmtree", interrupted)
-        publish(out, SECOND)
     with pytest.raises(FileNotFoundError):
         publish(out, {"fails/to/write": ""})
-    assert held(out) == FIRST
-
-
-@pytest.mark.parametrize("moves_done", [0, 1, 3, 5])
-def test_a_run_killed_among_its_moves_is_undone_by_the_next(out, moves_done):
-    kill_among_moves(out, moves_done)
-    with pytest.raises(FileNotFoundError):
-        publish(out, {"fails/to/write": ""})
-    assert held(out) == FIRST
-    assert publish(out, FIRST) == ""
+    assert {name: (out / home / name).read_text() for name in FIRST} == FIRST
+    publish(out, SECOND)
+    assert held(out).items() >= SECOND.items()
 
 
 def test_a_failed_first_run_leaves_no_folder(tmp_path):
