@@ -58,8 +58,7 @@ def _in_box(preparation: Preparation, options: LoadOptions) -> Locator:
 
 
 def _by_detector(preparation: Preparation, options: LoadOptions) -> Locator:
-    # Only an older model does not say what placed its faces.
-    return by_detector(options.every_face, has_slack=preparation.placed_by is not None)
+    return by_detector(options.every_face)
 
 
 DETECTOR = "crop_faces"

@@ -27,7 +27,7 @@ _GROUP_BOUNDS = (0, 1, 2, 3, 5, _PROMISING_STAGES, 12, 20)
 _PROMISING_GROUPS = _GROUP_BOUNDS.index(_PROMISING_STAGES)
 # Each threshold is a score that windows can get exactly, so rounding would decide their fate.
 # OpenCV and scikit-image lower the thresholds by this much too.
-_THRESHOLD_SLACK = 1e-5
+_THRESHOLD_TOLERANCE = 1e-5
 _LOOKUPS_IN_CACHE = 200_000
 _CODE_COUNT = 256
 # What each block adds to a code: the bits fall clockwise from the top left.
@@ -55,23 +55,14 @@ Cascade = list[_StageGroup]
 
 
 @cache
-def load_cascade(has_slack: bool = True) -> Cascade:
-    """The stages, read from OpenCV's XML format.
-
-    Without slack, and in float32, they frame each face as they did for the models of version 0.1.
-    """
+def load_cascade() -> Cascade:
+    """The stages, read from OpenCV's XML format."""
     from skimage.data import lbp_frontal_face_cascade_filename
 
     root = ElementTree.parse(lbp_frontal_face_cascade_filename()).getroot()
     stages = root.findall("cascade/stages/_")
     features = _numbers([root], "rect").astype(np.intp)
-    groups = [_read_group(stages[start:stop], features) for start, stop in pairwise(_GROUP_BOUNDS)]
-    if has_slack:
-        return [group._replace(thresholds=group.thresholds - _THRESHOLD_SLACK) for group in groups]
-    return [
-        group._replace(scores=group.scores.astype("f4"), membership=group.membership.astype("f4"))
-        for group in groups
-    ]
+    return [_read_group(stages[start:stop], features) for start, stop in pairwise(_GROUP_BOUNDS)]
 
 
 def _numbers(parents: Sequence[ElementTree.Element], tag: str) -> Matrix:
@@ -99,7 +90,7 @@ def _read_group(stages: Sequence[ElementTree.Element], features: Indices) -> _St
         corner_columns=left + blocks_across * block_width,
         scores=np.where(is_in_set, score_in_set, score_otherwise),
         membership=np.eye(len(stages)).repeat(stumps_per_stage, axis=1),
-        thresholds=_numbers(stages, "stageThreshold"),
+        thresholds=_numbers(stages, "stageThreshold") - _THRESHOLD_TOLERANCE,
     )
 
 

@@ -48,12 +48,12 @@ def in_box(box: PixelBox) -> Locator:
     return locate
 
 
-def by_detector(every_face: bool, has_slack: bool) -> Locator:
+def by_detector(every_face: bool) -> Locator:
     from eigenfaces.framing.cascade import load_cascade
     from eigenfaces.framing.detection import find_faces
 
     # Loaded here, it is not loaded again by each process that searches.
-    cascade = load_cascade(has_slack)
+    cascade = load_cascade()
     return lambda photo: find_faces(
         photo.picture,
         photo.value_range,

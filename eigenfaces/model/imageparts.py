@@ -39,8 +39,6 @@ from eigenfaces.recognition.tradeoff import Basis, Genuine, Tradeoff
 from eigenfaces.support.arrays import Array
 
 FINGERPRINTS = "fingerprints"
-# A model with none of the later parts is saved in this one, which older versions open too.
-_PLAIN_FORMAT = 2
 _EMBEDDING_ARRAYS = ("mean", "weights", "nuisance", "axes", "row_axes")
 
 
@@ -57,9 +55,8 @@ def image_parts(model: Model) -> Parts:
     space_entry, arrays = space_parts(space, "space")
     arrays[FINGERPRINTS] = model.seen.fingerprints
     arrays["aligner"] = model.preparation.aligner and model.preparation.aligner.weights
-    is_framed_anew = model.preparation.margin or model.preparation.placed_by == "landmarks"
     manifest: dict[str, Any] = {
-        "format": FORMAT if is_framed_anew else _PLAIN_FORMAT,
+        "format": FORMAT,
         "preparation": model.preparation.summary(),
         "space": space_entry,
         "seen_labels": model.seen.labels,
@@ -70,7 +67,6 @@ def image_parts(model: Model) -> Parts:
     if recognizer is not None:
         require_savable(recognizer.recipe)
         texts = {key: getattr(recognizer, key) for key in ("labels", "names", "label_type")}
-        # An older version then opens every model that uses no setting that it lacks.
         recipe = {"method": recognizer.recipe.method, **recognizer.recipe.settings}
         hashes = recognizer.fingerprints and [
             None if one is None else f"{one:016x}" for one in recognizer.fingerprints
@@ -82,23 +78,19 @@ def image_parts(model: Model) -> Parts:
         arrays["references"] = recognizer.references
         arrays |= under("matcher", recognizer.matcher.prepared_arrays())
         if (encoder := recognizer.embedding.encoder) is not None:
-            manifest["format"] = FORMAT
             arrays |= under("encoder", encoder.arrays())
         if recognizer.vocabulary is not None:
-            manifest["format"] = FORMAT
             arrays |= under("vocabulary", recognizer.vocabulary.arrays())
     if model.threshold is not None and model.threshold.tradeoff is not None:
         manifest["tradeoff"], more = _tradeoff_parts(model.threshold.tradeoff)
         arrays |= under("tradeoff", more)
     if model.appearance is not None:
-        manifest["format"] = FORMAT
         manifest["appearance"], more = appearance_parts(model.appearance)
         arrays |= more
     return manifest, arrays
 
 
 def _threshold_entries(threshold: Threshold | None) -> dict[str, Any]:
-    """Version 0.1 refuses new keys in `threshold`, and must not use a suspended one."""
     if threshold is None:
         return {"threshold": None}
     entry = plain_fields(threshold)

@@ -70,7 +70,7 @@ def test_a_file_cut_in_half_is_damaged(saved):
 
 
 def test_a_newer_format_asks_for_an_upgrade(saved):
-    rewrite(saved, "manifest.json", lambda data: data.replace(b'"format": 2', b'"format": 4'))
+    rewrite(saved, "manifest.json", lambda data: data.replace(b'"format": 3', b'"format": 4'))
     with pytest.raises(EigenfacesError, match=r"format 4, which is newer.*Upgrade"):
         load_model(saved)
 
