@@ -70,6 +70,10 @@ def locked(path: PathLike, shown: PathLike | None = None) -> Iterator[None]:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             lock.acquire()
+            # The last holder removes the file, which may have been just after it was opened here.
+            while not marker.exists():
+                lock.release()
+                lock.acquire()
         except Timeout as error:
             raise EigenfacesError(
                 f"another program is still changing {shown or path}. Try later."
