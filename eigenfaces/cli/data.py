@@ -60,9 +60,8 @@ def crop(
     Example: eigenfaces crop photos/ --crop-faces --align --out outputs/faces
     """
     from eigenfaces.data.loading import load
-    from eigenfaces.data.placing import placing_asked
 
-    if not (placing_asked(options) or options.align):
+    if not (options.placed_by or options.align):
         options = replace(options, crop_faces=True)
     images = load(source, options, progress=progress)
     placements = images.placements or ()

@@ -230,12 +230,13 @@ def _present(
 
 def _overridden(options: LoadOptions, changes: dict[str, Any]) -> LoadOptions:
     """One way to give labels, or to find the face, takes the place of the others."""
-    from eigenfaces.data.placing import PLACINGS, without_placing
+    from eigenfaces.data.options import without_locator
+    from eigenfaces.framing.locators import LOCATORS
 
     if changes.keys() & {"labels", "label_pattern"}:
         options = replace(options, labels=None, label_pattern=None)
-    if changes.keys() & PLACINGS.keys():
-        options = without_placing(options)
+    if changes.keys() & LOCATORS.keys():
+        options = without_locator(options)
     return replace(options, **changes)
 
 

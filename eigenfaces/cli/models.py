@@ -24,8 +24,8 @@ from eigenfaces.cli.spelling import with_flags
 from eigenfaces.cli.tables import describe_table_model
 from eigenfaces.cli.terminal import columns, progress, show
 from eigenfaces.data.options import LoadOptions
-from eigenfaces.data.placing import PLACINGS
 from eigenfaces.errors import counted, some_of
+from eigenfaces.framing.locators import LOCATORS
 from eigenfaces.output.destination import Destination
 
 if TYPE_CHECKING:
@@ -51,9 +51,9 @@ def _description(model: "Model") -> Iterator[str]:
         f"{counted(space.n_components, 'component')}{kind}, with "
         f"{space.variance_ratios.sum():.1%} of the variance (first: {first})."
     )
-    placing = PLACINGS.get(model.preparation.placed_by or "")
-    if placing is not None and not placing.is_kept:
-        yield with_flags(f"The faces were placed by {placing.words}. Give it for later photos too.")
+    way = LOCATORS.get(model.preparation.framing.placed_by or "")
+    if way is not None and way.needs_file:
+        yield with_flags(f"The faces were placed by {way.words}. Give it for later photos too.")
     if recognizer is not None:
         why = f", chosen by auto ({model.reason})" if model.reason else ""
         yield f"Method: {recognizer.recipe}{why}."
@@ -182,7 +182,7 @@ def enroll(
 
     Example: eigenfaces enroll faces.model photos/ada --label Ada
     """
-    from eigenfaces.data.others import options_for_others
+    from eigenfaces.data.sources.opening import options_for_others
 
     new_labels: list[str] = []
 

@@ -13,7 +13,7 @@ import typer
 from typer import Argument, Option
 
 from eigenfaces.cli.help import headed, headings_of
-from eigenfaces.data.options import TRANSFORMS, LoadOptions, Transform
+from eigenfaces.data.options import LoadOptions
 from eigenfaces.output.destination import Destination
 from eigenfaces.recognition.recipe import METHODS
 
@@ -96,6 +96,8 @@ def set_parameters(function: Callable[..., Any], parameters: list[inspect.Parame
     return function
 
 
+@headed({_PREPARING: ["box", "eyes", "landmarks", "transpose", "invert"]})
+@headed("Reading the files")
 def reading(
     exclude: Annotated[
         list[str] | None,
@@ -134,24 +136,12 @@ def reading(
     every: Annotated[
         int, Option(metavar="N", help="Of a video or an animation, take every Nth frame.")
     ] = 1,
-    **transforms: Any,
+    transpose: Annotated[
+        bool, Option("--transpose", help="Mirror each image in its diagonal.")
+    ] = False,
+    invert: Annotated[bool, Option("--invert", help="Take the negative of each image.")] = False,
 ) -> LoadOptions:
-    named = {name: value for name, value in locals().items() if name != "transforms"}
-    return LoadOptions(**named, **transforms)
-
-
-def _flag_of(transform: Transform) -> inspect.Parameter:
-    name, default = transform.option, getattr(LoadOptions, transform.option)
-    option = Option(f"--{name.replace('_', '-')}", help=transform.help)
-    annotation = Annotated[transform.kind, option]  # type: ignore[name-defined]
-    kind = inspect.Parameter.KEYWORD_ONLY
-    return inspect.Parameter(name, kind, default=default, annotation=annotation)
-
-
-*_NAMED, _ = inspect.signature(reading).parameters.values()
-set_parameters(reading, [*_NAMED, *map(_flag_of, TRANSFORMS)])
-headed("Reading the files")(reading)
-headed({_PREPARING: ["box", "eyes", "landmarks", *(own.option for own in TRANSFORMS)]})(reading)
+    return LoadOptions(**locals())
 
 
 def reading_the_test(**given: Any) -> dict[str, Any]:

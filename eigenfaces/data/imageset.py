@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -10,35 +11,24 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from eigenfaces.data.alignment import Alignment, Origin
 from eigenfaces.data.labels.classes import class_sizes, classes_of, natural_key, rank_in_class
 from eigenfaces.data.preparation import Preparation
-from eigenfaces.errors import EigenfacesError, counted, some_of
-from eigenfaces.framing.placement import Placement, Surroundings
-from eigenfaces.imaging.geometry import Box
+from eigenfaces.errors import EigenfacesError, counted, some_of, warn
+from eigenfaces.framing.aligner import Aligner
+from eigenfaces.framing.crops import Crops, Framing
+from eigenfaces.framing.placement import Placement
+from eigenfaces.imaging.fingerprints import fingerprints
 from eigenfaces.imaging.levels import EIGHT_BIT, ValueRange, infer_range, to_8_bit
 from eigenfaces.support.arrays import Array, DiskMatrix, Indices, flattened, read_only
 from eigenfaces.support.display import html_pictures
 from eigenfaces.support.files import PathLike
+from eigenfaces.support.progress import Progress, silent
 from eigenfaces.text.labels import Labels, given_labels, label_text, typed_labels
 from eigenfaces.text.names import IMAGE_SUFFIX, NameLookup
 
 NO_FACE = "no face found"
 NO_LABELS = "these images have no labels, and recognition needs them. Give them with `labels=`."
 _SHOWN_IN_A_NOTEBOOK = 8
-_ONE_FOR_EACH_IMAGE = (
-    "labels",
-    "names",
-    "boxes",
-    "placements",
-    "surroundings",
-    "origins",
-    "landmarks",
-)
-# Stands in until `__post_init__` has seen the pixels.
-_AS_THEY_COME = Preparation(1, 1)
-
-Columns = dict[str, Any]
 
 
 class Skipped(NamedTuple):
@@ -62,15 +52,9 @@ class ImageSet:
         names: where each image came from, such as `s1/3.pgm`.
         value_range: the values of black and of white.
         skipped: the files that gave no image.
-        boxes: where each face lay in its photo, if faces were cropped.
-        preparation: what made these images, and makes another comparable with them.
+        crops: where each face lay in its photo, if faces were cut out.
         label_type: the NumPy type of labels that were given in Python as other than text.
         is_range_guessed: `value_range` was inferred, so a model's may take its place.
-        placements: as `boxes`, in the photo's pixels and with each face's tilt.
-        surroundings: with `align`, each face with a margin, so that a split can align it anew.
-        alignment: whether the faces are aligned, and by what.
-        origins: by which each aligned face is known again.
-        landmarks: with `landmarks=`, each face's points as x + iy in its photo's pixels.
     """
 
     pixels: Array
@@ -78,15 +62,9 @@ class ImageSet:
     names: tuple[str, ...]
     value_range: ValueRange = EIGHT_BIT
     skipped: tuple[Skipped, ...] = ()
-    boxes: tuple[Box, ...] | None = None
-    preparation: Preparation = _AS_THEY_COME
+    crops: Crops | None = None
     label_type: str | None = None
     is_range_guessed: bool = False
-    placements: tuple[Placement, ...] | None = None
-    surroundings: tuple[Surroundings, ...] | None = None
-    alignment: Alignment = Alignment.NONE
-    origins: tuple[Origin, ...] | None = None
-    landmarks: tuple[Array, ...] | None = None
 
     def __post_init__(self) -> None:
         shape = self.pixels.shape
@@ -95,30 +73,8 @@ class ImageSet:
         for field, values in (("labels", self.labels), ("names", self.names)):
             if values is not None and len(values) != shape[0]:
                 raise EigenfacesError(f"there are {len(values)} {field} for {shape[0]} images.")
-        made = self.preparation
-        if self.placements is not None:
-            object.__setattr__(self, "boxes", tuple(place.box for place in self.placements))
-        elif self.boxes is None:
-            made = _AS_THEY_COME
-        elif not made.places_faces:
-            made = replace(made, crop_faces=True)
-        preparation = replace(
-            made,
-            width=shape[2],
-            height=shape[1],
-            color=len(shape) == 4,
-            value_range=_checked_range(self.value_range),
-        )
-        object.__setattr__(self, "preparation", preparation)
-        object.__setattr__(self, "value_range", preparation.value_range)
+        object.__setattr__(self, "value_range", _checked_range(self.value_range))
         object.__setattr__(self, "pixels", read_only(self.pixels))
-        object.__setattr__(self, "alignment", self._true_alignment())
-
-    def _true_alignment(self) -> Alignment:
-        """Only the code that aligned the images can know that they taught the aligner."""
-        if self.surroundings is None:
-            return Alignment.NONE if self.preparation.aligner is None else Alignment.GIVEN
-        return Alignment.OWN if self.alignment is Alignment.OWN else Alignment.PENDING
 
     @classmethod
     def from_array(
@@ -160,6 +116,33 @@ class ImageSet:
         """One image a row, as (n, d)."""
         return flattened(self.pixels)
 
+    @cached_property
+    def preparation(self) -> Preparation:
+        """What made these images, and makes another comparable with them."""
+        _, height, width, *channels = self.pixels.shape
+        framing = Framing() if self.crops is None else self.crops.framing
+        return Preparation(width, height, bool(channels), self.value_range, framing)
+
+    @property
+    def placements(self) -> tuple[Placement, ...] | None:
+        """Each face's place, size and tilt in its photo's pixels, if faces were cut out."""
+        return self.crops.placements if self.crops else None
+
+    @property
+    def landmarks(self) -> tuple[Array, ...] | None:
+        """With `landmarks=`, each face's (m,) points as x + iy in its photo's pixels."""
+        return self.crops.landmarks if self.crops else None
+
+    @property
+    def can_be_aligned(self) -> bool:
+        """Whether the faces keep their surroundings, so that a split can align them anew."""
+        return self.crops is not None and self.crops.can_be_aligned
+
+    @property
+    def is_aligned(self) -> bool:
+        """Whether the faces are aligned, or are to be by whatever learns from them."""
+        return self.can_be_aligned or self.preparation.framing.aligner is not None
+
     @property
     def targets(self) -> Array:
         """The labels as an (n,) array of the type they were given in, as `predict` returns them."""
@@ -193,12 +176,14 @@ class ImageSet:
                 )
             indices = np.arange(len(self))[key].tolist() if key.size else []
             pixels = self.pixels[indices]
-        columns = ((name, getattr(self, name)) for name in _ONE_FOR_EACH_IMAGE)
-        picked: dict[str, Any] = {
-            name: tuple(values[index] for index in indices) for name, values in columns if values
-        }
-        # A part did not teach the aligner of the whole.
-        return replace(self, pixels=pixels, skipped=(), alignment=Alignment.PENDING, **picked)
+        return replace(
+            self,
+            pixels=pixels,
+            labels=self.labels and tuple(self.labels[at] for at in indices),
+            names=tuple(self.names[at] for at in indices),
+            skipped=(),
+            crops=self.crops and self.crops.select(indices),
+        )
 
     def split(self, test: float = 0.25, seed: int = 0) -> tuple["ImageSet", "ImageSet"]:
         """Training and test images, drawn at random from each class.
@@ -258,29 +243,61 @@ def require_strangers(labels: Sequence[str] | None, enrolled: Sequence[str]) -> 
         )
 
 
-def columns_of(images: ImageSet) -> Columns:
-    """What a set holds for each image, beside its pixels."""
-    return {name: getattr(images, name) for name in _ONE_FOR_EACH_IMAGE}
-
-
-def joined_columns(parts: Sequence[Columns]) -> Columns:
-    """Several sets' columns, end to end. A column that one of them lacks is left out."""
-    columns: Columns = {}
-    for name in _ONE_FOR_EACH_IMAGE:
-        pieces = [part[name] for part in parts]
-        columns[name] = None if None in pieces else tuple(chain.from_iterable(pieces))
-    return columns
-
-
 def joined(parts: Sequence[ImageSet]) -> ImageSet:
-    """Sets of one preparation, end to end."""
+    """Sets of one preparation, end to end. Labels or crops that one of them lacks are left out."""
+    labels = [part.labels for part in parts if part.labels is not None]
+    crops = [part.crops for part in parts if part.crops is not None]
+    faces = tuple(face for some in crops for face in some.faces)
     return replace(
         parts[0],
         pixels=np.concatenate([part.pixels for part in parts]),
+        labels=tuple(chain(*labels)) if len(labels) == len(parts) else None,
+        names=tuple(name for part in parts for name in part.names),
         skipped=tuple(file for part in parts for file in part.skipped),
-        alignment=Alignment.PENDING,
-        **joined_columns([columns_of(part) for part in parts]),
+        crops=Crops(crops[0].framing, faces) if len(crops) == len(parts) else None,
     )
+
+
+def aligned(images: ImageSet, aligner: Aligner | None, progress: Progress = silent) -> ImageSet:
+    """Face crops where the aligner moves them or, with None, where they were first placed."""
+    assert images.crops is not None
+    crops = images.crops.with_surroundings(images.pixels)
+    pixels, crops = crops.aligned(images.pixels, aligner, progress)
+    return replace(images, pixels=pixels, crops=crops)
+
+
+def aligned_by_part(images: ImageSet, training: Indices, progress: Progress = silent) -> ImageSet:
+    """All the faces, moved by an aligner that is learned from those at `training` alone."""
+    assert images.crops is not None
+    aligner = images.crops.learn_aligner(images.preparation.size, training, progress)
+    return aligned(images, aligner, progress)
+
+
+def self_aligned(images: ImageSet, progress: Progress = silent) -> ImageSet:
+    """Faces that are to be aligned, by an aligner learned from them. Others stay as they are."""
+    if images.crops is None or images.crops.is_self_aligned or not images.can_be_aligned:
+        return images
+    images = aligned_by_part(images, np.arange(len(images)), progress)
+    return replace(images, crops=images.crops and replace(images.crops, is_self_aligned=True))
+
+
+def as_first_placed(images: ImageSet) -> ImageSet:
+    """For an experiment: without the work of an aligner that has seen the test photos."""
+    has_moved = images.can_be_aligned and images.preparation.framing.aligner is not None
+    return aligned(images, None) if has_moved else images
+
+
+def without_surroundings(images: ImageSet) -> ImageSet:
+    """The images, fixed as they are: nothing aligns them anew."""
+    return replace(images, crops=images.crops and images.crops.without_surroundings())
+
+
+def warn_if_aligned_beforehand(images: ImageSet) -> None:
+    if images.is_aligned and not images.can_be_aligned:
+        warn(
+            "these faces were aligned beforehand, which flatters the score if that aligner saw "
+            "the test photos. Give the photos themselves with `align=True`, to align in each split."
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -310,6 +327,13 @@ class ImagesOnDisk:
             value_range=self.preparation.value_range,
             label_type=self.label_type,
         )
+
+
+def photo_fingerprints(images: ImageSet | ImagesOnDisk) -> tuple[int, ...]:
+    """One for each image, which is the same whenever its photo is read in the same way."""
+    faces = images.crops.faces if isinstance(images, ImageSet) and images.crops else ()
+    known = [face.unaligned_fingerprint for face in faces if face.unaligned_fingerprint is not None]
+    return tuple(known if len(known) == len(images) else fingerprints(images.matrix).tolist())
 
 
 def place_of(images: ImageSet, which: int | str) -> int:

@@ -1,21 +1,79 @@
-"""Loading a source into memory, or going through it more than once."""
+"""The way of every image:  source -> decode -> frame -> resize -> ImageSet.
 
-import os
-from collections.abc import Iterator
-from dataclasses import replace
+`open_images` opens the source and chooses the preparation. Its `ImageStream` takes the entries
+through the other steps, a batch at a time. `load` gathers all the batches.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
-from eigenfaces.data.aligning import self_aligned
-from eigenfaces.data.imageset import ImageSet, Loadable
-from eigenfaces.data.inmemory import wrapped
-from eigenfaces.data.options import LoadOptions
-from eigenfaces.data.preparation import Preparation
-from eigenfaces.data.source import HELD_BYTES, open_source
+import numpy as np
+
+from eigenfaces.data.diagnostics import Diagnostics, warn_if_framed_otherwise
+from eigenfaces.data.formats.decode import quiet_pillow
+from eigenfaces.data.formats.spool import BLOCK_BYTES, Spool
+from eigenfaces.data.imageset import (
+    NO_FACE,
+    ImageSet,
+    ImagesOnDisk,
+    Loadable,
+    Skipped,
+    aligned,
+    joined,
+    self_aligned,
+    without_surroundings,
+)
+from eigenfaces.data.options import LoadOptions, corrected_size, locator_name
+from eigenfaces.data.preparation import FACE_SIZE, LONGEST_WORKING_SIDE, Preparation
+from eigenfaces.data.sources.arrays import ArraySource, as_path_or_images
+from eigenfaces.data.sources.opening import HELD_BYTES, open_source
+from eigenfaces.data.sources.source import Decoder, Source
+from eigenfaces.errors import EigenfacesError, warn
+from eigenfaces.framing.crops import Crops, Framing
+from eigenfaces.framing.eyes import EyeTable
+from eigenfaces.framing.locators import LOCATORS, WHOLE_PHOTO, Locator
+from eigenfaces.framing.placement import Photo
+from eigenfaces.imaging.geometry import (
+    Size,
+    commonest,
+    parse_box,
+    parse_size,
+    size_text,
+    widening,
+    within,
+)
+from eigenfaces.support import limits
+from eigenfaces.support.arguments import checked
+from eigenfaces.support.arrays import Array, DiskMatrix, spans
+from eigenfaces.support.parallel import map_threads
+from eigenfaces.support.processes import map_on_cores
 from eigenfaces.support.progress import Progress, silent
+from eigenfaces.text.labels import label_text
+from eigenfaces.text.names import matches
 
 _HELD_BYTES_WHILE_LOADING = 2_000_000_000
+_MOST_PER_BATCH = 4096
+_PHOTOS_PER_BATCH = 16
+# So many photos are shared among the cores at a time. A search starts processes for each round.
+_PHOTOS_PER_ROUND, _PHOTOS_PER_TASK = 80, 4
+_FRAME_BYTES_PER_BATCH = 70_000_000
+_PIXELS_WORTH_THREADS = 100_000
+# The surroundings, and the crops before and after.
+_COPIES_TO_ALIGN = 5
+# Faces are looked for, and cut out, in a copy of the photo with sides at least this long.
+_PHOTO_SIDE = 960
+# A large crop takes a larger copy, so that it is not enlarged from one that lost detail.
+_PHOTO_OVER_FACE = 3
 
 
+@checked
 def load(
     source: Loadable,
     options: LoadOptions | None = None,
@@ -23,10 +81,21 @@ def load(
     progress: Progress = silent,
     **keywords: Any,
 ) -> ImageSet:
-    """Load a folder, archive, array file, image or built-in set, or arrays in memory.
+    """Load images into memory, all at one size.
 
-    An array is (n, h, w), (n, h, w, 3), or rows of pixels; a pair is (array, labels). The keywords
-    are the fields of `LoadOptions`, which explains them.
+    Args:
+        source: the path of a folder, archive, array file, image or video; the name of a built-in
+            set, such as `"digits"`; an `ImageSet`; an array of shape (n, h, w) or (n, h, w, 3), or
+            (n, d) rows of pixels; or a pair (array, labels).
+        options: how to read and prepare it. By default, in grey at the commonest size.
+        preparation: that of a model or of another image set, to make these images comparable
+            with theirs. It takes the place of the options `size`, `color` and `crop_faces`.
+        progress: called with (stage, done, total) as the work goes on.
+        **keywords: any field of `LoadOptions`, such as `size`, `color`, `crop_faces` or `exclude`.
+            `help(LoadOptions)` explains each.
+
+    Returns:
+        The images, with their labels and names, and the files that were skipped.
 
     >>> load("digits", size="16x16")
     ImageSet(1,797 images, 16x16 grey, 10 classes)
@@ -34,42 +103,309 @@ def load(
     ImageSet(12 images, 4x3 grey, 12 classes)
     """
     options = replace(options or LoadOptions(), **keywords)
-    images = load_unaligned(source, options, preparation, progress)
-    return self_aligned(images, progress) if preparation is None and options.align else images
+    with open_images(source, options, preparation) as stream:
+        images = stream.load(progress)
+    return self_aligned(images, progress) if options.align and preparation is None else images
 
 
-def load_unaligned(
-    source: Loadable,
+@contextmanager
+def open_images(
+    given: Loadable,
     options: LoadOptions | None = None,
     preparation: Preparation | None = None,
-    progress: Progress = silent,
-) -> ImageSet:
-    """As `load`, but `align` learns nothing yet, and only keeps the faces' surroundings."""
-    source, options = wrapped(source, options or LoadOptions(), preparation)
-    if (
-        isinstance(source, ImageSet)
-        and options == LoadOptions()
-        and preparation in (None, source.preparation)
-    ):
-        return source
-    with open_source(source, options, preparation, _HELD_BYTES_WHILE_LOADING, True) as opened:
-        return opened.load(progress)
+    memory_bytes: float | None = None,
+) -> Iterator["ImageStream"]:
+    """Open a source, of which about `memory_bytes` may be held, or by default all.
+
+    The option `align` learns nothing here. It only keeps the faces' surroundings.
+    """
+    given, options = as_path_or_images(given, options or LoadOptions(), preparation)
+    name = "the image set" if isinstance(given, ImageSet) else str(given)
+    is_loaded_whole = memory_bytes is None and preparation is None and options.size is None
+    memory_bytes = memory_bytes or _HELD_BYTES_WHILE_LOADING
+    with ExitStack() as stack:
+        source = open_source(given, options, stack, memory_bytes, is_loaded_whole)
+        if preparation is None:
+            preparation = _choose_preparation(source, options)
+        else:
+            source = source.on_the_scale_of(preparation.value_range, name)
+            warn_if_framed_otherwise(name, source.crops, preparation.framing, options)
+        yield ImageStream(name, source, preparation, options, memory_bytes, stack)
 
 
-def load_timed(
-    source: Loadable, options: LoadOptions | None = None, progress: Progress = silent
-) -> tuple[ImageSet, tuple[float, ...] | None]:
-    """As `load`, with each image's time in seconds if the source is a clip."""
-    if not isinstance(source, str | os.PathLike):
-        return load(source, options, progress=progress), None
-    with open_source(source, options, None, _HELD_BYTES_WHILE_LOADING, True) as opened:
-        images = opened.load(progress)
-        times = tuple(time for time in map(opened.time_of, images.names) if time is not None)
-    return self_aligned(images, progress), times or None
+def _choose_preparation(source: Source, options: LoadOptions) -> Preparation:
+    """From the options, and where those are silent from the images."""
+    if source.images is not None and options == LoadOptions():
+        return source.images.preparation
+    size = None if options.size is None else parse_size(options.size)
+    if source.crops is not None:
+        framing = source.crops.framing
+        if options.margin not in (None, framing.margin):
+            raise EigenfacesError(
+                "these faces are cut out already. Give `margin=` with their photos."
+            )
+        framing = replace(framing, aligner=None) if options.align else framing
+    elif options.placed_by is not None:
+        framing, size = _choose_framing(options, size)
+    elif options.margin:
+        raise EigenfacesError(
+            "`margin=` widens a crop, so say where the faces are, as with `crop_faces=True`."
+        )
+    else:
+        framing = Framing()
+    size = size or _usual_size(source, options)
+    return Preparation(*size, options.color, source.value_range, framing)
+
+
+def _choose_framing(options: LoadOptions, size: Size | None) -> tuple[Framing, Size]:
+    """For faces that are to be cut out, with the size of their crops unless one is asked for."""
+    margin, box = options.margin, None if options.box is None else parse_box(options.box)
+    if box is not None:
+        width, height = (round(side * widening(margin or 0)) for side in box[2:])
+        size = size or within((width, height), LONGEST_WORKING_SIDE)
+    elif options.eyes is not None:
+        # The table that `crop` writes says what its crops were like.
+        table = EyeTable(Path(options.eyes), options.encoding)
+        size = size or table.crop_size()
+        margin = table.crop_margin() if margin is None else margin
+    return Framing(options.placed_by, box is None, box, margin or 0.0), size or FACE_SIZE
+
+
+def _usual_size(source: Source, options: LoadOptions) -> Size:
+    size = corrected_size(commonest(source.sizes), options) if source.sizes else FACE_SIZE
+    if source.is_array or max(size) <= LONGEST_WORKING_SIDE:
+        return size
+    smaller = within(size, LONGEST_WORKING_SIDE)
+    warn(
+        f"images of {size_text(size)} are scaled down to {size_text(smaller)}. `size=` "
+        "chooses another size, and `crop_faces=True` keeps only the faces of photos."
+    )
+    return smaller
+
+
+@dataclass(frozen=True)
+class ImageStream:
+    """An open source, and the preparation that its images get. It lasts as long as `stack`."""
+
+    name: str
+    source: Source
+    preparation: Preparation
+    options: LoadOptions
+    memory_bytes: float
+    stack: ExitStack
+    diagnostics: Diagnostics = field(default_factory=Diagnostics)
+
+    def load(self, progress: Progress = silent) -> ImageSet:
+        """All the images, in memory. An image set that needs nothing done comes back as it is."""
+        held = self.source.images
+        if held is not None and (self.options, self.preparation) == (
+            LoadOptions(),
+            held.preparation,
+        ):
+            self.diagnostics.sizes[self.preparation.size] = len(held)
+            return held
+        size = len(self.source) * self._width * (_COPIES_TO_ALIGN if self.options.align else 1)
+        limits.require_memory(self.name, size, limits.SMALLER_OR_STREAMED)
+        images = self.load_up_to(math.inf, progress)
+        assert isinstance(images, ImageSet)
+        return images
+
+    def load_up_to(self, most_bytes: float, progress: Progress = silent) -> ImageSet | ImagesOnDisk:
+        """All the images: in memory, or on disk if their pixels take more than `most_bytes`."""
+        spool, parts = Spool(self._width, most_bytes, self.stack), []
+        for batch in self.batches(progress):
+            spool.append(batch.matrix)
+            # One blank pixel stands in for each image, so that the pixels are not held twice.
+            parts.append(replace(batch, pixels=np.zeros((len(batch), 1, 1), np.uint8)))
+        images, rows = joined(parts or [self._gathered([])]), spool.rows()
+        if isinstance(rows, DiskMatrix):
+            return ImagesOnDisk(rows, images.labels, images.names, self.preparation)
+        pixels = rows.reshape(-1, *self.preparation.shape)
+        return replace(images, pixels=pixels, skipped=tuple(self.diagnostics.skipped))
+
+    def rows(self, progress: Progress = silent) -> Array | DiskMatrix:
+        """The pixels alone, one image a row: in memory if they fit the budget, else on disk."""
+        if (ready := self._ready_source) is not None:
+            for label, count in Counter(() if ready.labels is None else ready.labels).items():
+                self.diagnostics.labels[label_text(label)] += count
+            return ready.stack.rows
+        spool = Spool(self._width, self.memory_bytes, self.stack)
+        for batch in self.batches(progress):
+            spool.append(batch.matrix)
+        return spool.rows()
+
+    def only(self, indices: Sequence[int]) -> "ImageStream":
+        """The stream of just some of its files. An array or a clip is still read whole."""
+        return replace(self, source=self.source.only(indices))
+
+    def batches(self, progress: Progress = silent) -> Iterator[ImageSet]:
+        """Read the images once, a few megabytes at a time, and then warn of what was odd."""
+        if self._locator and self._locator.landmarks:
+            sizes = self.source.sizes_by_name()
+            photos = (name for name in sizes if not matches(name, self.options.exclude))
+            self._locator.landmarks.check(
+                {name: corrected_size(sizes[name], self.options) for name in photos}
+            )
+        yield from self.batches_in(range(len(self.source)), progress)
+        self.diagnostics.report(self.name, self.preparation, self.options.every_face)
+
+    def batches_in(self, entries: range, progress: Progress = silent) -> Iterator[ImageSet]:
+        """The batches of some of the entries, without the checks before and after."""
+        if entries.start == 0:
+            self.diagnostics.note_skipped(self.source.refused, self.options.strict)
+        for span in spans(len(entries), self._batch_length()):
+            progress("Reading images", span.start, len(entries))
+            images = self._aligned(self._read(slice(entries[span].start, entries[span].stop)))
+            self.diagnostics.note_skipped(images.skipped, self.options.strict)
+            self.diagnostics.labels.update(images.labels or ())
+            if len(images):
+                yield images
+        progress("Reading images", len(entries), len(entries))
+
+    def _read(self, span: slice) -> ImageSet:
+        if (ready := self._ready_source) is not None:
+            images = ready.images_in(span)
+            self.diagnostics.sizes[self.preparation.size] += len(images)
+            return images
+        with quiet_pillow():
+            decoders = self.source.decoders(span, self.preparation.color, self._enough())
+            by_entry = dict(self._all_prepared(decoders))
+        return self._gathered(sorted(by_entry.items()))
+
+    def _prepared(self, decode: Decoder) -> list[Photo | Skipped]:
+        """The steps for one entry: decode, frame, resize."""
+        photos = decode()
+        if isinstance(photos, Skipped):
+            return [photos]
+        outcomes: list[Photo | Skipped] = []
+        for photo in photos:
+            framed = self.preparation.frame(photo, self._locator, self.options)
+            outcomes += list(map(self.preparation.resize, framed)) or [Skipped(photo.name, NO_FACE)]
+        return outcomes
+
+    def _all_prepared(
+        self, decoders: Iterator[tuple[int, Decoder]]
+    ) -> Iterator[tuple[int, list[Photo | Skipped]]]:
+        """The same for many entries, on all the cores if each takes long enough."""
+        is_search = self._locator is not None and self._locator.is_slow
+        is_cut = self._locator is not None and not self.source.is_array
+        if not (is_search or is_cut or self._most_pixels > _PIXELS_WORTH_THREADS):
+            yield from ((index, self._prepared(decode)) for index, decode in decoders)
+            return
+        while some := list(islice(decoders, _PHOTOS_PER_ROUND)):
+
+            def prepared(at: int) -> tuple[int, list[Photo | Skipped]]:
+                index, decode = some[at]
+                return index, self._prepared(decode)
+
+            if is_search:
+                yield from map_on_cores(prepared, len(some), _PHOTOS_PER_TASK)
+            else:
+                yield from map_threads(prepared, range(len(some)))
+
+    def _gathered(self, outcomes: Iterable[tuple[int, list[Photo | Skipped]]]) -> ImageSet:
+        """The prepared photos of some entries as an image set, under their entries' labels."""
+        source, photos, labels, skipped = self.source, [], [], []
+        for index, of_entry in outcomes:
+            label = None if source.labels is None else label_text(source.labels[index])
+            for outcome in of_entry:
+                if isinstance(outcome, Skipped):
+                    skipped.append(outcome._replace(label=label))
+                else:
+                    photos.append(outcome)
+                    labels.append(label or "")
+        self.diagnostics.note_photos(photos, source.sizes)
+        pixels = np.array([photo.picture for photo in photos], None if photos else np.uint8)
+        images = ImageSet(
+            pixels.reshape(-1, *self.preparation.shape),
+            None if source.labels is None else tuple(labels),
+            tuple(photo.name for photo in photos),
+            self.preparation.value_range,
+            tuple(skipped),
+            label_type=source.label_type,
+            is_range_guessed=source.is_range_guessed,
+        )
+        faces = tuple(photo.face for photo in photos if photo.face)
+        if source.crops is not None:
+            return replace(
+                images, crops=Crops(source.crops.framing, faces).refreshed(images.pixels)
+            )
+        not_yet_aligned = replace(self.preparation.framing, aligner=None)
+        return replace(images, crops=self._locator and Crops(not_yet_aligned, faces))
+
+    def _aligned(self, images: ImageSet) -> ImageSet:
+        """Moved by the preparation's aligner. Only faces that may train one keep surroundings."""
+        aligner = self.preparation.framing.aligner
+        if images.crops is None:
+            return images
+        if self.options.align:
+            crops = images.crops.with_surroundings(images.pixels)
+            return aligned(images, aligner) if aligner else replace(images, crops=crops)
+        if aligner in (None, images.crops.framing.aligner):
+            return images
+        return without_surroundings(aligned(images, aligner))
+
+    @cached_property
+    def _locator(self) -> Locator | None:
+        """None takes each picture whole. Faces that are cut out already are never cut again."""
+        options, framing = self.options, self.preparation.framing
+        if self.source.crops is not None:
+            return None
+        if name := locator_name(options, framing):
+            value = getattr(options, name) or getattr(framing, name)
+            return LOCATORS[name].locator(
+                value, encoding=options.encoding, every_face=options.every_face
+            )
+        return WHOLE_PHOTO if options.align or framing.aligner else None
+
+    @cached_property
+    def _ready_source(self) -> ArraySource | None:
+        """The source, if its rows are just what the steps would make of them."""
+        source, options = self.source, self.options
+        if (
+            not isinstance(source, ArraySource)
+            or self._locator
+            or options.invert
+            or options.transpose
+        ):
+            return None
+        return source if source.holds(self.preparation) else None
+
+    def _enough(self) -> Size | None:
+        """The size beyond which a picture need not be decoded."""
+        if self._locator is None:
+            # A frame comes whole in any case, and one filter scales it best.
+            size = corrected_size(self.preparation.size, self.options)
+            return None if self.source.is_clip else size
+        # A model that does not say what placed its faces was trained on the smaller copy.
+        face_side = max(self.preparation.size) if self.preparation.framing.placed_by else 0
+        side = max(_PHOTO_SIDE, _PHOTO_OVER_FACE * face_side)
+        return side, side
+
+    @property
+    def _width(self) -> int:
+        return math.prod(self.preparation.shape)
+
+    @cached_property
+    def _most_pixels(self) -> int:
+        return max((width * height for width, height in self.source.sizes), default=1)
+
+    def _batch_length(self) -> int:
+        if self.source.is_sequential:
+            return int(min(self.memory_bytes / 4, 1e9) / self._width)
+        least = _PHOTOS_PER_ROUND if self._locator and self._locator.is_slow else _PHOTOS_PER_BATCH
+        if self.source.is_array:
+            least = 1
+        elif self.source.is_clip:
+            # A batch's frames are all decoded before any is framed.
+            frame_bytes = (3 if self.preparation.color else 1) * self._most_pixels
+            least = min(least, max(1, _FRAME_BYTES_PER_BATCH // frame_bytes))
+        by_input = max(least, BLOCK_BYTES // self._most_pixels)
+        return min(_MOST_PER_BATCH, BLOCK_BYTES // self._width, by_input)
 
 
 class Batches:
-    """A source's prepared batches, for as many passes as needed. Small sources are read once."""
+    """A source's prepared batches, for as many passes as needed. A small source is read once."""
 
     def __init__(
         self,
@@ -87,8 +423,8 @@ class Batches:
             return
         kept: list[ImageSet] = []
         size = 0
-        with open_source(*self._arguments) as opened:
-            for batch in opened.batches(self._progress):
+        with open_images(*self._arguments, HELD_BYTES) as stream:
+            for batch in stream.batches(self._progress):
                 size += batch.pixels.nbytes
                 kept = [*kept, batch] if size <= HELD_BYTES else []
                 yield batch

@@ -1,12 +1,14 @@
 """The choices that a user can make about loading. A new one is a field here, and its flag."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.framing.crops import Framing
+from eigenfaces.framing.locators import LOCATORS
 from eigenfaces.imaging.geometry import Size, parse_box, parse_margin
 from eigenfaces.imaging.levels import ValueRange, inverted
 from eigenfaces.support.arrays import Array
@@ -17,7 +19,7 @@ from eigenfaces.support.files import PathLike
 class LoadOptions:
     """How a source is read and prepared. `load` takes the same as keywords.
 
-    Attributes:
+    Args:
         size: working size, as `"92x112"` or (width, height). By default the commonest size, with
             large photos scaled down to 320 pixels on the longer side.
         color: keep RGB.
@@ -84,11 +86,29 @@ class LoadOptions:
                 "give only one of `crop_faces=True`, `box=`, `eyes=` and `landmarks=`."
             )
 
-    def for_strangers(self) -> "LoadOptions":
-        """The same, without what describes the source's own images, or is learned from them."""
-        return replace(
-            self, labels=None, label_pattern=None, eyes=None, landmarks=None, align=False
-        )
+    @property
+    def placed_by(self) -> str | None:
+        """The name of the option that says where the faces are, if one is given."""
+        return next((name for name in LOCATORS if getattr(self, name) not in (None, False)), None)
+
+    @property
+    def face_files(self) -> dict[str, Any]:
+        """That option and its value, if it names a file about the photos."""
+        name = self.placed_by
+        return {name: getattr(self, name)} if name and LOCATORS[name].needs_file else {}
+
+
+def locator_name(options: LoadOptions, framing: Framing) -> str | None:
+    """What locates a source's faces: its own pupils, landmarks or box, or else the framing."""
+    if options.placed_by not in (None, "crop_faces"):
+        return options.placed_by
+    if framing.box is not None:
+        return "box"
+    return "crop_faces" if framing.crop_faces else None
+
+
+def without_locator(options: LoadOptions) -> LoadOptions:
+    return replace(options, **{name: getattr(LoadOptions, name) for name in LOCATORS})
 
 
 def with_shape(options: LoadOptions | None, shape: str | Size | None) -> LoadOptions:
@@ -96,58 +116,12 @@ def with_shape(options: LoadOptions | None, shape: str | Size | None) -> LoadOpt
     return options if shape is None else replace(options, shape=shape)
 
 
-class Transform(NamedTuple):
-    """One way to alter a picture.
-
-    Attributes:
-        option: the field of `LoadOptions` that asks for it, by any value but its default.
-        apply: takes an (h, w) or (h, w, 3) picture, its value range, and the option's value.
-        help, kind: its flag's text, and the type of the flag's value.
-        swaps_sides: the result is as wide as the picture was high.
-    """
-
-    option: str
-    apply: Callable[[Array, ValueRange, Any], Array]
-    help: str
-    kind: type = bool
-    swaps_sides: bool = False
+def corrected(picture: Array, value_range: ValueRange, options: LoadOptions) -> Array:
+    """A picture that was stored transposed, or as a negative, the right way round."""
+    picture = picture.swapaxes(0, 1) if options.transpose else picture
+    return inverted(picture, value_range) if options.invert else picture
 
 
-def _transposed(picture: Array, value_range: ValueRange, _: bool) -> Array:
-    return picture.swapaxes(0, 1)
-
-
-def _negative(picture: Array, value_range: ValueRange, _: bool) -> Array:
-    return inverted(picture, value_range)
-
-
-TRANSFORMS = [
-    Transform("transpose", _transposed, "Mirror each image in its diagonal.", swaps_sides=True),
-    Transform("invert", _negative, "Take the negative of each image."),
-]
-
-
-@dataclass(frozen=True)
-class Transforms:
-    """Those that some options ask for, each with its value."""
-
-    steps: tuple[tuple[Transform, Any], ...]
-
-    @classmethod
-    def of(cls, options: LoadOptions) -> "Transforms":
-        steps = []
-        for step in TRANSFORMS:
-            value = getattr(options, step.option)
-            if value != getattr(LoadOptions, step.option):
-                steps.append((step, value))
-        return cls(tuple(steps))
-
-    def apply(self, picture: Array, value_range: ValueRange) -> Array:
-        for step, value in self.steps:
-            picture = step.apply(picture, value_range, value)
-        return picture
-
-    def size(self, size: Size) -> Size:
-        """What a picture of this size becomes, and so also what becomes one of this size."""
-        swaps = sum(step.swaps_sides for step, _ in self.steps)
-        return (size[1], size[0]) if swaps % 2 else size
+def corrected_size(size: Size, options: LoadOptions) -> Size:
+    """The size that a picture has once it is `corrected`, and so also that which it had before."""
+    return (size[1], size[0]) if options.transpose else size

@@ -1,38 +1,34 @@
-"""What makes images comparable: one size, colour mode, value range and place of the face."""
+"""What makes images comparable, and its two steps: framing a photo, and resizing it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from eigenfaces.framing.alignment import Aligner
-from eigenfaces.imaging.geometry import PixelBox, Size, size_text
+from eigenfaces.data.options import LoadOptions, corrected, corrected_size
+from eigenfaces.framing.crops import Framing, crop, resized_surroundings
+from eigenfaces.framing.locators import Locator
+from eigenfaces.framing.placement import Photo
+from eigenfaces.imaging.geometry import Size, size_text
 from eigenfaces.imaging.levels import EIGHT_BIT, ValueRange, rescaled
 from eigenfaces.imaging.resampling import fitted, grey
 from eigenfaces.support.arrays import Array
 
 LONGEST_WORKING_SIDE = 320
 FACE_SIZE: Size = (96, 96)
+OTHER_FACES = "other faces"
 
 
 @dataclass(frozen=True)
 class Preparation:
-    """What was done to the training images, and so is done to every later one.
-
-    The face is found by the detector if `crop_faces`, or lies in `box`. The `aligner` refines that.
-    `placed_by` names what placed the training faces, which a later photo may have to bring along.
-    The crop is widened by `margin` of its side, on every side.
-    """
+    """What was done to the training images, and so is done to every later one."""
 
     width: int
     height: int
     color: bool = False
-    crop_faces: bool = False
     value_range: ValueRange = EIGHT_BIT
-    box: PixelBox | None = None
-    aligner: Aligner | None = None
-    placed_by: str | None = None
-    margin: float = 0.0
+    framing: Framing = field(default_factory=Framing)
 
     @property
     def size(self) -> Size:
@@ -43,33 +39,66 @@ class Preparation:
         """The shape of one image's array."""
         return (self.height, self.width, 3) if self.color else (self.height, self.width)
 
-    @property
-    def places_faces(self) -> bool:
-        """Whether an image is a part of its photo."""
-        return self.crop_faces or self.box is not None or self.aligner is not None
+    def frame(self, photo: Photo, locator: Locator | None, options: LoadOptions) -> Iterator[Photo]:
+        """The parts of a photo that become images: its faces, or without a locator all of it."""
+        photo = photo.changed(lambda picture: self._corrected(picture, photo.value_range, options))
+        if locator is None:
+            yield photo
+            return
+        placements = locator.locate(photo._replace(size=corrected_size(photo.size, options)))
+        if len(placements) > 1 and not options.every_face:
+            placements, photo = (
+                placements[:1],
+                photo._replace(left_out=(*photo.left_out, OTHER_FACES)),
+            )
+        will_align = options.align or self.framing.aligner is not None
+        landmarks = locator.landmarks.points_of(photo.name) if locator.landmarks else None
+        for number, placement in enumerate(placements, 1):
+            picture, face = crop(
+                photo.picture, placement, self.size, self.framing.margin, will_align
+            )
+            name = photo.name if len(placements) == 1 else f"{photo.name}#face{number}"
+            yield photo._replace(
+                name=name, picture=picture, face=face._replace(landmarks=landmarks)
+            )
 
-    def finish(self, picture: Array, value_range: ValueRange) -> Array:
-        """A picture that has its size already, in this colour mode and value range."""
+    def resize(self, photo: Photo) -> Photo:
+        """A framed photo at this size, in this colour mode and on this scale of values."""
+        face, old_size = photo.face, photo.picture.shape[1::-1]
+        if face and face.surroundings and old_size != self.size:
+            surroundings = resized_surroundings(face.surroundings, old_size, self.size)
+            photo = photo._replace(face=face._replace(surroundings=surroundings))
+        photo = photo._replace(picture=fitted(photo.picture, self.size))
+        return photo.changed(lambda picture: self._converted(picture, photo.value_range))
+
+    def _corrected(self, picture: Array, value_range: ValueRange, options: LoadOptions) -> Array:
+        """The right way round, and already in grey, which is a third of the work to resample."""
+        picture = corrected(picture, value_range, options)
+        return grey(picture) if picture.ndim == 3 and not self.color else picture
+
+    def _converted(self, picture: Array, value_range: ValueRange) -> Array:
         if self.color and picture.ndim == 2:
             picture = np.dstack([picture] * 3)
         return rescaled(picture, value_range, self.value_range)
 
-    def apply(self, picture: Array, value_range: ValueRange) -> Array:
-        """One whole (h, w) or (h, w, 3) picture as an array of `shape`."""
-        return self.finish(fitted(self.decoloured(picture), self.size), value_range)
-
-    def decoloured(self, picture: Array) -> Array:
-        """The picture in grey, unless colour is kept."""
-        return grey(picture) if picture.ndim == 3 and not self.color else picture
-
     def summary(self) -> dict[str, Any]:
-        """The fields as JSON, with the number of photos that taught the aligner in its place."""
-        plain = {name: value for name, value in vars(self).items() if name != "aligner"}
-        return {**plain, "aligned_on": self.aligner and self.aligner.learned_from}
+        """The fields as JSON, with the number of photos that trained the aligner in its place."""
+        framing = self.framing
+        return {
+            "width": self.width,
+            "height": self.height,
+            "color": self.color,
+            "crop_faces": framing.crop_faces,
+            "value_range": self.value_range,
+            "box": framing.box,
+            "placed_by": framing.placed_by,
+            "margin": framing.margin,
+            "aligned_on": framing.aligner and framing.aligner.learned_from,
+        }
 
     def __str__(self) -> str:
-        faces = " face crops" if self.crop_faces or self.box else ""
-        margin = f" with a margin of {self.margin:g}" if self.margin else ""
-        aligned = ", aligned" if self.aligner else ""
+        faces = " face crops" if self.framing.locates_faces else ""
+        margin = f" with a margin of {self.framing.margin:g}" if self.framing.margin else ""
+        aligned = ", aligned" if self.framing.aligner else ""
         mode = "colour" if self.color else "grey"
         return f"{size_text(self.size)} {mode}{faces}{margin}{aligned}"

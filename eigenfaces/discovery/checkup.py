@@ -5,14 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eigenfaces.data.aligning import self_aligned
-from eigenfaces.data.fingerprints import identical_groups
-from eigenfaces.data.imageset import ImageSet, Loadable
+from eigenfaces.data.imageset import ImageSet, Loadable, self_aligned
 from eigenfaces.data.labels.classes import classes_of, rank_in_class
 from eigenfaces.data.labels.paths import warn_of_guessed_labels
+from eigenfaces.data.loading import open_images
 from eigenfaces.data.options import LoadOptions, with_shape
-from eigenfaces.data.source import open_source
 from eigenfaces.errors import counted, some_of
+from eigenfaces.imaging.fingerprints import identical_groups
 from eigenfaces.imaging.geometry import Size, size_text
 from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.recognition.selection import Selection
@@ -191,15 +190,12 @@ def inspect(
     >>> inspect("lfw-subset")
     Checkup(100 images, 0 skipped, 0 groups of identical ones)
     """
-    if isinstance(source, ImageSet) and options is None:
-        images, sizes = source, {size_text(source.preparation.size): len(source)}
-    else:
-        with open_source(source, with_shape(options, shape), will_load=True) as opened:
-            images = self_aligned(opened.load(progress), progress)
-            sizes = {size_text(size): count for size, count in opened.findings.sizes.most_common()}
+    with open_images(source, with_shape(options, shape)) as stream:
+        images = self_aligned(stream.load(progress), progress)
+    sizes = {size_text(size): count for size, count in stream.diagnostics.sizes.most_common()}
     warn_of_guessed_labels(images.labels or (), images.names)
     misfiled = _find_misfiled(images, progress)
-    return Checkup(images, sizes, identical_groups(images), _outliers(images), misfiled)
+    return Checkup(images, sizes, identical_groups(images.matrix), _outliers(images), misfiled)
 
 
 def _outliers(images: ImageSet) -> list[tuple[int, float]]:

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.data.fingerprints import identical_groups
 from eigenfaces.data.imageset import NO_FACE, ImageSet, Loadable
 from eigenfaces.data.labels.classes import members_of
 from eigenfaces.data.labels.paths import ALONE
 from eigenfaces.data.loading import load
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import EigenfacesError, NoVariationError, counted, some_of, warn
+from eigenfaces.imaging.fingerprints import identical_groups
 from eigenfaces.recognition.selection import Selection
 from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Indices
@@ -131,7 +131,7 @@ def find_groups(
     except NoVariationError:
         numbers = np.zeros(len(images), np.intp)
     # Rounding can set the descriptions of copies apart, so their pixels decide.
-    for original, *copies in identical_groups(images):
+    for original, *copies in identical_groups(images.matrix):
         numbers[copies] = numbers[original]
     _, first, places, sizes = np.unique(numbers, True, True, True)
     return Groups(images, np.argsort(np.lexsort((first, -sizes)))[places], groups is None)

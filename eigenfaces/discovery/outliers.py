@@ -7,15 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eigenfaces.data.fingerprints import fingerprints
 from eigenfaces.data.imageset import ImageSet, Loadable
 from eigenfaces.data.labels.classes import classes_of, rank_in_class
 from eigenfaces.data.loading import load
-from eigenfaces.data.options import LoadOptions
-from eigenfaces.data.others import options_for_others
-from eigenfaces.data.placing import placing_files, without_placing
+from eigenfaces.data.options import LoadOptions, without_locator
+from eigenfaces.data.sources.opening import options_for_others
 from eigenfaces.errors import EigenfacesError, counted, warn
 from eigenfaces.imaging.filters import pooling, separable
+from eigenfaces.imaging.fingerprints import fingerprints
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.recognition.tradeoff import limit_at, share_to_accept
@@ -268,8 +267,8 @@ def _may_show_others(images: ImageSet, good: ImageSet) -> bool:
 
 def _options_for_usual(usual: Loadable, options: LoadOptions) -> LoadOptions:
     """Where the pupils or landmarks are the source's alone, the usual faces are searched for."""
-    if placing_files(options) and not placing_files(options_for_others(usual, options)):
-        options = replace(without_placing(options), crop_faces=True)
+    if options.face_files and not options_for_others(usual, options).face_files:
+        options = replace(without_locator(options), crop_faces=True)
     return replace(options, labels=None)
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.data.imageset import ImageSet, Loadable
-from eigenfaces.data.loading import load_timed
+from eigenfaces.data.imageset import ImageSet, Loadable, self_aligned
+from eigenfaces.data.loading import open_images
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import NoVariationError, counted
 from eigenfaces.imaging.filters import blurred
@@ -92,7 +92,10 @@ def separate(
     >>> separate(np.arange(10, 30)[:, None, None] * np.ones((8, 8)))
     Separation(20 images, rank 1)
     """
-    images, times = load_timed(source, options, progress)
+    with open_images(source, options) as stream:
+        images = self_aligned(stream.load(progress), progress)
+    seconds = map(stream.source.time_of, images.names)
+    times = tuple(time for time in seconds if time is not None) or None
     size = _WORKING_BYTES_PER_VALUE * images.pixels.size
     require_memory("robust PCA", size, "Give a smaller `size=`, or fewer images.")
     low_rank, sparse, rank = robust_pca(images.matrix, sparsity, progress)

@@ -110,7 +110,7 @@ class Experiment(Findings[Result]):
             }
             if len(ranks := result.rank_accuracies) > 5:
                 row["rank 5 %"] = percent(ranks[4])
-            if result.images.preparation.crop_faces:
+            if result.images.preparation.framing.crop_faces:
                 row["no face found"] = str(result.misses)
             if result.open_set is not None:
                 row["EER %"] = percent(result.open_set.equal_error_rate)

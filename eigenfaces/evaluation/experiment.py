@@ -7,13 +7,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from eigenfaces.data.aligning import aligned_by_part, as_first_placed, warn_if_aligned_beforehand
-from eigenfaces.data.alignment import Alignment
-from eigenfaces.data.imageset import ImageSet, Loadable, joined, require_strangers
+from eigenfaces.data.imageset import (
+    ImageSet,
+    Loadable,
+    aligned_by_part,
+    as_first_placed,
+    joined,
+    require_strangers,
+    warn_if_aligned_beforehand,
+    without_surroundings,
+)
 from eigenfaces.data.labels.paths import warn_of_doubtful_labels
-from eigenfaces.data.loading import load_unaligned
+from eigenfaces.data.loading import open_images
 from eigenfaces.data.options import LoadOptions, with_shape
-from eigenfaces.data.others import options_for_others
+from eigenfaces.data.sources.opening import options_for_others
 from eigenfaces.errors import EigenfacesError, NoVariationError, warn
 from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.evaluation.damage import Damage, parse_damages
@@ -97,7 +104,8 @@ def evaluate(
     damages: Sequence[Damage | None] = parse_damages(degrade) if degrade else [None]
     if test is not None and protocol is not None:
         raise EigenfacesError("give a protocol or a test set, not both.")
-    first = as_first_placed(load_unaligned(source, options, progress=progress))
+    with open_images(source, options) as stream:
+        first = as_first_placed(stream.load(progress))
     warn_if_aligned_beforehand(first)
     warn_of_doubtful_labels(first.require_labels(), first.names)
     parts = {"source": first}
@@ -144,9 +152,10 @@ def evaluate(
 
 def _like(first: ImageSet, source: Loadable, options: LoadOptions, progress: Progress) -> ImageSet:
     """Another source, prepared as the first, and to be aligned in each split if that is."""
-    options = replace(options, align=first.alignment.can_be_learned)
-    images = load_unaligned(source, options, first.preparation, progress)
-    return images if first.alignment is Alignment.GIVEN else as_first_placed(images)
+    options = replace(options, align=first.can_be_aligned)
+    with open_images(source, options, first.preparation) as stream:
+        images = stream.load(progress)
+    return as_first_placed(images) if first.can_be_aligned else images
 
 
 def _check_test_set(training: ImageSet, probes: ImageSet) -> None:
@@ -183,7 +192,7 @@ def _run(
     for done, (at, number, split) in enumerate(rounds):
         progress("Evaluating", done, len(rounds))
         plan, (clean, *tested) = plans[at], shared
-        if images.alignment.can_be_learned:
+        if images.can_be_aligned:
             placed = aligned_by_part(images, split.train, inner)
             clean, *tested = selections(placed, damaged(placed))
         split_name = f"split {number + 1} of {plan.protocol}"
@@ -228,7 +237,7 @@ def _control(images: ImageSet, plan: Plan, best: float) -> Result:
     is_border = np.ones((height, width), bool)
     is_border[down:-down, across:-across] = False
     pixels = flattened(images.pixels[:, is_border])[:, None]
-    borders = replace(images, pixels=pixels, surroundings=None)
+    borders = without_surroundings(replace(images, pixels=pixels))
     (result,) = _run(borders, [TitledMethod(Recipe("pixels"))], [plan], [None], 0, silent)
     labels = images.require_labels()
     chance = 1 / len({labels[index] for index in plan.splits[0].train})

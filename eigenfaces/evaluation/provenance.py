@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.data.alignment import Alignment
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.evaluation.fitting import TitledMethod
@@ -55,7 +54,7 @@ def image_settings(images: ImageSet) -> dict[str, Any]:
     return {
         "images": len(images),
         "preparation": str(images.preparation),
-        "aligned": images.alignment is not Alignment.NONE,
+        "aligned": images.is_aligned,
     }
 
 

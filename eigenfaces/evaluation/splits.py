@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from eigenfaces.data.fingerprints import identical_groups
 from eigenfaces.data.imageset import NO_FACE, ImageSet
 from eigenfaces.data.labels.classes import classes_of, natural_key
 from eigenfaces.errors import EigenfacesError, counted, some_of, warn
 from eigenfaces.evaluation.protocols import Split, each_protocol, splits
+from eigenfaces.imaging.fingerprints import identical_groups
 from eigenfaces.support.files import PathLike, write_csv
 from eigenfaces.text.delimited import read_rows
 from eigenfaces.text.names import NameLookup
@@ -147,7 +147,7 @@ def _read_splits(path: Path, names: Sequence[str]) -> dict[str, list[Split]]:
 def find_leaks(images: ImageSet, plan: Sequence[Split]) -> tuple[tuple[str, str], ...]:
     """The names of each such test image and of its twin, with a warning if there are any."""
     group_of = np.full(len(images), -1)
-    for number, group in enumerate(identical_groups(images)):
+    for number, group in enumerate(identical_groups(images.matrix)):
         group_of[group] = number
     twins: dict[int, int] = {}
     for split in plan:

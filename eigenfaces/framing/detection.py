@@ -11,25 +11,25 @@ import numpy as np
 from PIL import Image
 
 from eigenfaces.framing.cascade import WINDOW, Cascade
-from eigenfaces.framing.placement import Placement
+from eigenfaces.framing.placement import Photo, Placement
 from eigenfaces.framing.scanning import (
     BORDER,
     SIZE_STEP,
     TURNED,
     UPRIGHT,
     VOTES_FOR_CERTAINTY,
-    Face,
+    Detection,
     Poses,
     grouped,
     scan,
     second_look,
 )
 from eigenfaces.imaging.geometry import Size
-from eigenfaces.imaging.levels import ValueRange, to_8_bit
+from eigenfaces.imaging.levels import to_8_bit
 from eigenfaces.imaging.resampling import grey
-from eigenfaces.support.arrays import Array, Vector
+from eigenfaces.support.arrays import Vector
 
-_NO_FACE = Face(0, 0, 0, 0, 0)
+_NO_FACE = Detection(0, 0, 0, 0, 0)
 _TILTED = Poses(tilts=(30, -30), widening=1)
 _QUARTER_TURNS = (90, 180, 270)
 
@@ -58,22 +58,16 @@ _LEAST_VOTES_AT_A_GLANCE = 4
 _VOTES_TO_TURN, _LEAD_TO_TURN = 40, 1.5
 
 
-def find_faces(
-    picture: Array,
-    value_range: ValueRange,
-    photo: Size,
-    cascade: Cascade,
-    every_face: bool = False,
-    is_brief: bool = False,
-) -> list[Placement]:
-    """The faces of an (h, w) or (h, w, 3) copy of a photo of size `photo`, the clearest first.
+def find_faces(photo: Photo, cascade: Cascade, every_face: bool = False) -> list[Placement]:
+    """The faces of a photo, the clearest first.
 
-    With `every_face` the search goes on to smaller ones, and they come from left to right. If it
-    `is_brief`, it leaves out the slow scan for turned heads beside faces that are found already.
+    With `every_face` the search goes on to smaller ones, and they come from left to right. Among
+    close frames of a clip, it leaves out the slow scan for turned heads beside the faces found.
     """
-    greys = grey(picture) if picture.ndim == 3 else picture
-    image = Image.fromarray(to_8_bit(greys, value_range))
-    scale = photo[0] / image.width
+    greys = grey(photo.picture) if photo.picture.ndim == 3 else photo.picture
+    is_brief = photo.has_near_neighbours
+    image = Image.fromarray(to_8_bit(greys, photo.value_range))
+    scale = photo.size[0] / image.width
     search = _Search(cascade, image, every_face, _RECOGNISABLE_SIDE / scale)
     faces = search.run(is_brief)
     if degrees := _turn_that_rights(cascade, image, search):
@@ -85,7 +79,7 @@ def find_faces(
     else:
         faces.sort(key=lambda face: face.votes * face.side**2, reverse=True)
     return [
-        Placement(x * scale, y * scale, side * scale, side * scale, tilt, photo)
+        Placement(x * scale, y * scale, side * scale, side * scale, tilt, photo.size)
         for _, x, y, side, tilt in faces
     ]
 
@@ -117,7 +111,7 @@ def _turn_that_rights(cascade: Cascade, image: Image.Image, upright: "_Search") 
     return round(glimpse.tilt) if votes >= _LEAD_TO_TURN * max(rivals, default=0) else 0
 
 
-def _turned_back(face: Face, degrees: int, righted: Size, size: Size) -> Face:
+def _turned_back(face: Detection, degrees: int, righted: Size, size: Size) -> Detection:
     """A face of the righted photo, in the photo as it is."""
     offset = complex(face.x, face.y) - complex(*righted) / 2
     centre = complex(*size) / 2 + offset * 1j ** (degrees // 90)
@@ -140,11 +134,11 @@ class _Search:
         self._image = image
         self._every_face = every_face
         self._bands = list(_size_bands(image.size))
-        self.faces: list[Face] = []
+        self.faces: list[Detection] = []
         # Upright windows are grouped anew after each band, which gives many faces again.
-        self._second_looks: dict[Face, Face] = {}
+        self._second_looks: dict[Detection, Detection] = {}
 
-    def run(self, is_brief: bool) -> list[Face]:
+    def run(self, is_brief: bool) -> list[Detection]:
         upright_windows = np.empty((0, 4))
         for bands_done, band in enumerate(self._bands, 1):
             sides = band[band >= self._least_side_to_seek()]
@@ -173,7 +167,7 @@ class _Search:
         likely_sides = all_sides[all_sides >= self._least_likely_side()]
         self._add(grouped(scan(self._cascade, self._image, likely_sides, TURNED)))
 
-    def _add(self, candidates: list[Face]) -> None:
+    def _add(self, candidates: list[Detection]) -> None:
         """Take the certain faces among them, then give the doubtful ones a second look."""
         self.faces = _suppress_overlaps(_certain(self.faces), _certain(candidates), self.faces)
         least_likely_side = self._least_likely_side()
@@ -210,7 +204,7 @@ class _Search:
         return float(largest_sides.min())
 
 
-def _certain(faces: list[Face]) -> list[Face]:
+def _certain(faces: list[Detection]) -> list[Detection]:
     return [face for face in faces if face.is_certain]
 
 
@@ -229,12 +223,12 @@ def _size_bands(size: Size) -> Iterator[Vector]:
             largest /= SIZE_STEP**level_count
 
 
-def _suppress_overlaps(*ranks: list[Face]) -> list[Face]:
+def _suppress_overlaps(*ranks: list[Detection]) -> list[Detection]:
     """Non-maximum suppression, in which an earlier list wins, and within a list more votes.
 
     Only the first face kept may be less than certain.
     """
-    kept: list[Face] = []
+    kept: list[Detection] = []
     for rank in ranks:
         for face in sorted(rank, reverse=True):
             votes_needed = VOTES_FOR_CERTAINTY if kept else _VOTES_FOR_THE_ONLY_FACE

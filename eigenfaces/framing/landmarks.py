@@ -14,8 +14,7 @@ import numpy as np
 
 from eigenfaces.errors import EigenfacesError, some_of, warn
 from eigenfaces.framing.eyes import around_pupils, header_and_data, name_column
-from eigenfaces.framing.locators import Photo
-from eigenfaces.framing.placement import Placement
+from eigenfaces.framing.placement import Photo, Placement
 from eigenfaces.imaging.geometry import Size
 from eigenfaces.support.arrays import Array
 from eigenfaces.text.delimited import Row, open_text, read_words

@@ -2,12 +2,14 @@
 
 import cmath
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from eigenfaces.imaging.geometry import Box, Size
+from eigenfaces.imaging.levels import ValueRange
 from eigenfaces.imaging.resampling import fitted, through_pillow
 from eigenfaces.support.arrays import Array
 
@@ -79,6 +81,56 @@ class Placement(NamedTuple):
         return self._replace(width=scale * size[0], height=scale * size[1])
 
 
+class Surroundings(NamedTuple):
+    """A crop with a margin around it, from which it can be cut again, and where the crop lay."""
+
+    pixels: Array
+    start: Placement
+
+
+class Face(NamedTuple):
+    """What is known of a face that has been cut out.
+
+    Attributes:
+        landmarks: its (m,) points, as x + iy in the photo's pixels.
+        fingerprint: of an aligned crop, which shows that its pixels have not been replaced since.
+        unaligned_fingerprint: knows its photo again, however the aligner's sums were rounded.
+    """
+
+    placement: Placement
+    surroundings: Surroundings | None = None
+    landmarks: Array | None = None
+    fingerprint: int | None = None
+    unaligned_fingerprint: int | None = None
+
+
+class Photo(NamedTuple):
+    """An (h, w) or (h, w, 3) picture on its way from a source to an image set.
+
+    Attributes:
+        size: that of the original, which the picture may have been reduced or cut from.
+        has_near_neighbours: it is a frame of a clip, of which another is read an instant later.
+        left_out: what else the original held, such as other faces.
+        face: once the picture is a face that has been cut out.
+    """
+
+    name: str
+    picture: Array
+    value_range: ValueRange
+    size: Size
+    has_near_neighbours: bool = False
+    left_out: tuple[str, ...] = ()
+    face: Face | None = None
+
+    def changed(self, change: Callable[[Array], Array]) -> "Photo":
+        """With a change made to its picture, and to its face's surroundings alike."""
+        face = self.face
+        if face and face.surroundings:
+            pixels, start = face.surroundings
+            face = face._replace(surroundings=Surroundings(change(pixels), start))
+        return self._replace(picture=change(self.picture), face=face)
+
+
 def cut_out(picture: Array, placement: Placement, size: Size) -> Array:
     """The placement's part of a picture, upright and at `size`. Beyond the edge, that repeats.
 
@@ -109,13 +161,6 @@ def _region(picture: Array, left: int, top: int, right: int, bottom: int) -> Arr
     return picture.take(rows, 0, mode="clip").take(columns, 1, mode="clip")
 
 
-class Surroundings(NamedTuple):
-    """A crop with a margin around it, from which it can be cut again, and where the crop lay."""
-
-    pixels: Array
-    start: Placement
-
-
 def margins(size: Size) -> Size:
     """The pixels that surroundings add on each side of a crop."""
     return math.ceil(_MARGIN * size[0]), math.ceil(_MARGIN * size[1])
@@ -127,3 +172,9 @@ def with_margins(placement: Placement, size: Size) -> tuple[Placement, Size]:
     width, height = size[0] + 2 * across, size[1] + 2 * down
     scale = placement.width / size[0]
     return placement._replace(width=scale * width, height=scale * height), (width, height)
+
+
+def without_margins(surroundings: Array, size: Size) -> Array:
+    """The crop of `size` in the middle of its surroundings."""
+    across, down = margins(size)
+    return surroundings[down:-down, across:-across]

@@ -25,7 +25,7 @@ class Poses(NamedTuple):
     widening: float
 
 
-class Face(NamedTuple):
+class Detection(NamedTuple):
     """A square's centre and side in pixels, and its tilt in degrees. Faces sort by their votes."""
 
     votes: int
@@ -38,7 +38,7 @@ class Face(NamedTuple):
     def is_certain(self) -> bool:
         return self.votes >= VOTES_FOR_CERTAINTY
 
-    def overlaps(self, other: "Face") -> bool:
+    def overlaps(self, other: "Detection") -> bool:
         """Whether the larger square holds the centre of the smaller."""
         distance = max(abs(self.x - other.x), abs(self.y - other.y))
         return distance < max(self.side, other.side) / 2
@@ -66,7 +66,7 @@ _SECOND_LOOK_REACH = 0.75
 _SECOND_LOOK_STEPS = np.array([1.5, 0.5, -0.5, -1.5, -2.5])
 
 
-def second_look(cascade: Cascade, image: Image.Image, face: Face) -> Face:
+def second_look(cascade: Cascade, image: Image.Image, face: Detection) -> Detection:
     """A doubtful face at sizes in between, tilted and widened. A real one's votes multiply."""
     reach = _SECOND_LOOK_REACH * face.side
     left, right = round(face.x - reach), round(face.x + reach)
@@ -128,7 +128,7 @@ def _bordered(level: Array) -> Array:
     return level.take(rows, axis=0, mode="clip").take(columns, axis=1, mode="clip")
 
 
-def grouped(windows: Matrix) -> list[Face]:
+def grouped(windows: Matrix) -> list[Detection]:
     """The faces that (m, 4) windows vote for, most votes first.
 
     The window with the most neighbours forms a group with them, and their mean is a face. Every
@@ -146,7 +146,7 @@ def grouped(windows: Matrix) -> list[Face]:
         leader = np.argmax(neighbour_counts * is_unspent)
         is_member = is_neighbour[leader] & is_unspent
         mean_window = windows[is_member].mean(axis=0).tolist()
-        face = Face(int(is_member.sum()), *mean_window)
+        face = Detection(int(is_member.sum()), *mean_window)
         faces.append(face)
 
         distances_to_face = np.maximum(np.abs(x - face.x), np.abs(y - face.y))

@@ -72,7 +72,9 @@ def write_crops(images: ImageSet, out: PathLike) -> list[Path]:
     preparation = images.preparation
     return [
         *ImageWriter(out).write_all(images),
-        write_eyes(Path(out) / "placements.csv", faces, preparation.size, preparation.margin),
+        write_eyes(
+            Path(out) / "placements.csv", faces, preparation.size, preparation.framing.margin
+        ),
     ]
 
 

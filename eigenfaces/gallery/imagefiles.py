@@ -9,14 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from eigenfaces.data.clipreader import ClipReader
-from eigenfaces.data.formats.decode import quiet_pillow
 from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.options import LoadOptions, Transforms
-from eigenfaces.data.readers import ArrayReader
-from eigenfaces.data.source import open_listing
+from eigenfaces.data.options import LoadOptions
+from eigenfaces.data.sources.opening import open_listing, original_photos
 from eigenfaces.errors import EigenfacesError
-from eigenfaces.imaging.levels import EIGHT_BIT, to_8_bit
 from eigenfaces.output.names import UniqueNames
 from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Array
@@ -171,19 +167,8 @@ def photos_in(
     source: PathLike, names: Collection[str], options: LoadOptions | None
 ) -> Iterator[Photo]:
     """A source's photos of these names, and their files' other pages. An array holds none."""
-    files = {*names, *(re.sub(r"#\d+$", "", name) for name in names)}
-    transforms = Transforms.of(options or LoadOptions())
-    with open_listing(source, options) as reader:
-        if isinstance(reader, ArrayReader):
+    with open_listing(source, options) as opened:
+        if opened.is_array:
             return
-        for index, file in enumerate(reader.all_names()):
-            if file not in files:
-                continue
-            with quiet_pillow():
-                pages = list(reader.pages(index, True, None))
-            is_lossy = isinstance(reader, ClipReader) or file.lower().endswith(_LOSSY_SUFFIXES)
-            for number, (page, _) in enumerate(pages, 1):
-                photo = transforms.apply(page, EIGHT_BIT)
-                pixels = to_8_bit(photo if photo.ndim == 3 else np.dstack([photo] * 3), EIGHT_BIT)
-                # The pages of a file that has several are named by their numbers.
-                yield Photo(file if file in names else f"{file}#{number}", pixels, is_lossy)
+        for name, pixels in original_photos(opened, names, options):
+            yield Photo(name, pixels, opened.is_clip or name.lower().endswith(_LOSSY_SUFFIXES))

@@ -13,17 +13,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eigenfaces.data.findings import Findings
-from eigenfaces.data.fingerprints import Seen, fingerprints
+from eigenfaces.data.diagnostics import Diagnostics
 from eigenfaces.data.imageset import Loadable
 from eigenfaces.data.labels.files import labels_from_file
-from eigenfaces.data.opening import Reader
+from eigenfaces.data.loading import ImageStream, open_images
 from eigenfaces.data.options import LoadOptions
-from eigenfaces.data.placing import placing_files
 from eigenfaces.data.preparation import Preparation
-from eigenfaces.data.source import HELD_BYTES, Source, open_source
+from eigenfaces.data.sources.arrays import ArraySource
 from eigenfaces.data.sources.builtin import BUILT_IN
+from eigenfaces.data.sources.opening import HELD_BYTES
+from eigenfaces.data.sources.source import Source
 from eigenfaces.errors import EigenfacesError, EigenfacesWarning, some_of, warn
+from eigenfaces.imaging.fingerprints import Seen, fingerprints
 from eigenfaces.model.connection import connected
 from eigenfaces.support.arrays import Array, DiskMatrix, even_spans
 from eigenfaces.support.progress import Progress
@@ -38,7 +39,7 @@ class _Survey(NamedTuple):
     names: Sequence[str]
 
 
-# A reader of just that share, pickled; or where there can be none, its entries in the source.
+# A source of just that share, pickled; or where there can be none, its entries in the source.
 _Share = bytes | range
 
 
@@ -60,7 +61,7 @@ def read_on_cluster(
     # The labels are read here, so the workers need not see their file.
     label_file = options.labels
     places: dict[str, Any] = {
-        option: Path(path).absolute() for option, path in placing_files(options).items()
+        option: Path(path).absolute() for option, path in options.face_files.items()
     }
     options = replace(options, labels=None, **places)
     with connected(scheduler) as client:
@@ -84,13 +85,13 @@ def read_on_cluster(
         for done, report in enumerate(reports, 1):
             wait(report)
             progress("Reading on the workers", done, count)
-        findings, dtypes, hashes = zip(*client.gather(reports), strict=True)
-        overall = sum(findings, Findings())
-        overall.conclude(name, preparation, every_face=False)
+        diagnostics, dtypes, hashes = zip(*client.gather(reports), strict=True)
+        overall = sum(diagnostics, Diagnostics())
+        overall.report(name, preparation, every_face=False)
         dtype, width = np.result_type(*dtypes), math.prod(preparation.shape)
         chunks = [
             dask.array.from_delayed(client.submit(_rows, share, dtype), (found.count, width), dtype)
-            for share, found in zip(shares, findings, strict=True)
+            for share, found in zip(shares, diagnostics, strict=True)
             if found.count
         ]
         seen = Seen.of(np.concatenate(hashes), labels or overall.labels)
@@ -105,44 +106,43 @@ def _require_seen(client: Any, path: str) -> None:
         )
 
 
-def _list(source: str, options: LoadOptions, workers: int, with_names: bool) -> list[Any]:
+def _list(name: str, options: LoadOptions, workers: int, with_names: bool) -> list[Any]:
     """The survey, and then each share."""
     with warnings.catch_warnings(record=True) as remarks:
         warnings.simplefilter("always", EigenfacesWarning)
-        with open_source(source, options) as opened:
-            reader, width = opened.reader, math.prod(opened.preparation.shape)
-            count = max(2 * workers, math.ceil(len(reader) * width / _SHARE_BYTES))
-            shares = [_share(reader, at, source) for at in even_spans(max(len(reader), 1), count)]
+        with open_images(name, options, None, HELD_BYTES) as stream:
+            source, width = stream.source, math.prod(stream.preparation.shape)
+            count = max(2 * workers, math.ceil(len(source) * width / _SHARE_BYTES))
+            shares = [_share(source, at, name) for at in even_spans(max(len(source), 1), count)]
             texts = [str(r.message) for r in remarks if r.category is EigenfacesWarning]
-            names = reader.all_names() if with_names else ()
-            return [_Survey(opened.preparation, len(shares), texts, names), *shares]
+            names = source.names() if with_names else ()
+            return [_Survey(stream.preparation, len(shares), texts, names), *shares]
 
 
-def _share(reader: Reader, span: slice, source: str) -> _Share:
+def _share(source: Source, span: slice, name: str) -> _Share:
     """A tar, and an array that had to be unpacked to disk, last only while they are open."""
-    rows = getattr(getattr(reader, "stack", None), "rows", None)
-    if reader.is_sequential or (isinstance(rows, DiskMatrix) and rows.path != Path(source)):
-        return range(len(reader))[span]
-    return pickle.dumps(reader.part(span))
+    rows = source.stack.rows if isinstance(source, ArraySource) else None
+    if source.is_sequential or (isinstance(rows, DiskMatrix) and rows.path != Path(name)):
+        return range(len(source))[span]
+    return pickle.dumps(source.part(span))
 
 
 def _read(
     name: str, options: LoadOptions, preparation: Preparation, share: _Share
-) -> tuple[Array, Findings]:
+) -> tuple[Array, Diagnostics]:
     with ExitStack() as stack:
         if isinstance(share, range):
-            opened, entries = stack.enter_context(open_source(name, options, preparation)), share
+            stream = stack.enter_context(open_images(name, options, preparation, HELD_BYTES))
         else:
-            reader = pickle.loads(share)
-            opened = Source(name, reader, preparation, options, HELD_BYTES, stack)
-            entries = range(len(reader))
-        batches = [batch.matrix for batch in opened.batches_in(entries)]
-        return np.concatenate(batches or [np.empty((0, 1), np.uint8)]), opened.findings
+            stream = ImageStream(name, pickle.loads(share), preparation, options, HELD_BYTES, stack)
+            share = range(len(stream.source))
+        batches = [batch.matrix for batch in stream.batches_in(share)]
+        return np.concatenate(batches or [np.empty((0, 1), np.uint8)]), stream.diagnostics
 
 
-def _report(share: tuple[Array, Findings]) -> tuple[Findings, np.dtype[Any], Array]:
+def _report(share: tuple[Array, Diagnostics]) -> tuple[Diagnostics, np.dtype[Any], Array]:
     return share[1], share[0].dtype, fingerprints(share[0])
 
 
-def _rows(share: tuple[Array, Findings], dtype: np.dtype[Any]) -> Array:
+def _rows(share: tuple[Array, Diagnostics], dtype: np.dtype[Any]) -> Array:
     return share[0].astype(dtype, copy=False)

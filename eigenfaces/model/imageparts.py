@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.data.fingerprints import Seen
 from eigenfaces.data.imageset import ImageSet
-from eigenfaces.data.placing import PLACINGS
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.errors import EigenfacesError
-from eigenfaces.framing.alignment import WEIGHTS_SHAPE, Aligner
+from eigenfaces.framing.aligner import WEIGHTS_SHAPE, Aligner
+from eigenfaces.framing.crops import Framing
+from eigenfaces.framing.locators import LOCATORS
+from eigenfaces.imaging.fingerprints import Seen
 from eigenfaces.imaging.geometry import parse_box, parse_margin
 from eigenfaces.model.model import Model
 from eigenfaces.model.parts import (
@@ -54,7 +55,8 @@ def image_parts(model: Model) -> Parts:
     space, recognizer = model.space, model.recognizer
     space_entry, arrays = space_parts(space, "space")
     arrays[FINGERPRINTS] = model.seen.fingerprints
-    arrays["aligner"] = model.preparation.aligner and model.preparation.aligner.weights
+    aligner = model.preparation.framing.aligner
+    arrays["aligner"] = aligner and aligner.weights
     manifest: dict[str, Any] = {
         "format": FORMAT,
         "preparation": model.preparation.summary(),
@@ -139,12 +141,11 @@ def _preparation(saved: Mapping[str, Any], weights: Array | None) -> Preparation
     )
     aligner = None if weights is None else Aligner(weights, count or 0)
     placed_by = saved.get("placed_by")
-    require(placed_by is None or placed_by in PLACINGS, "an unknown way to place faces")
+    require(placed_by is None or placed_by in LOCATORS, "an unknown way to place faces")
     (width, height), (color, crop_faces) = size, flags
     box, margin = box and parse_box(box), parse_margin(saved.get("margin", 0))
-    return Preparation(
-        width, height, color, crop_faces, (black, white), box, aligner, placed_by, margin
-    )
+    framing = Framing(placed_by, crop_faces, box, margin, aligner)
+    return Preparation(width, height, color, (black, white), framing)
 
 
 def image_model_of(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> Model:

@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 
 from eigenfaces.appearance.sampling import picture_of
 from eigenfaces.appearance.space import Appearance
-from eigenfaces.data.fingerprints import Seen
 from eigenfaces.data.imageset import NO_FACE, ImageSet, Loadable
 from eigenfaces.data.labels.classes import class_sizes
-from eigenfaces.data.loading import Batches, load
+from eigenfaces.data.loading import Batches, load, open_images
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import Preparation
-from eigenfaces.data.source import open_source
+from eigenfaces.data.sources.opening import HELD_BYTES
 from eigenfaces.errors import EigenfacesError, counted, some_of, warn
+from eigenfaces.imaging.fingerprints import Seen
 from eigenfaces.imaging.levels import to_8_bit
 from eigenfaces.model.enrolment import enrolled, new_labels, references_to_forget
 from eigenfaces.pca.checks import as_numbers, require_finite
@@ -270,19 +270,19 @@ class Model:
             self.threshold if false_accept is None else at_rate(self.threshold, false_accept)
         )
         options = replace(options or LoadOptions(), every_face=True)
-        with open_source(source, options, self.preparation) as opened:
+        with open_images(source, options, self.preparation, HELD_BYTES) as stream:
 
             def timed(found: Identification) -> Identification:
-                time = opened.time_of(found.name)
+                time = stream.source.time_of(found.name)
                 return found if time is None else replace(found, time=time)
 
-            for number, batch in enumerate(opened.batches(progress)):
+            for number, batch in enumerate(stream.batches(progress)):
                 if not number:
                     warn_if_misread(self.space, batch)
                 yield from map(
                     timed, identify(batch, recognizer, self.space, in_force(threshold), top)
                 )
-            for name, reason, _ in opened.findings.skipped:
+            for name, reason, _ in stream.diagnostics.skipped:
                 if reason == NO_FACE:
                     yield timed(Identification(name, None, NOT_A_FACE, ()))
 

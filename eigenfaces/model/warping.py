@@ -3,9 +3,9 @@
 from functools import partial
 
 from eigenfaces.appearance.learning import learn_appearance
-from eigenfaces.data.fingerprints import Seen, fingerprints
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.errors import EigenfacesError, counted, warn
+from eigenfaces.imaging.fingerprints import Seen, fingerprints
 from eigenfaces.model.model import Model, codec_of
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.solvers import require_variation

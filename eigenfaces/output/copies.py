@@ -8,8 +8,8 @@ from pathlib import Path
 
 from eigenfaces.data.formats.containers import Member
 from eigenfaces.data.options import LoadOptions
-from eigenfaces.data.readers import FileReader
-from eigenfaces.data.source import open_listing
+from eigenfaces.data.sources.files import FileSource
+from eigenfaces.data.sources.opening import open_listing
 from eigenfaces.support.files import PathLike, replacing
 
 Copier = Callable[[Path], None]
@@ -21,9 +21,9 @@ def copiers(source: PathLike | None, options: LoadOptions | None) -> Iterator[di
     if source is None:
         yield {}
         return
-    with open_listing(source, options) as reader:
-        members = reader.members if isinstance(reader, FileReader) else ()
-        pairs = zip(reader.all_names(), members, strict=False)
+    with open_listing(source, options) as listing:
+        members = listing.members if isinstance(listing, FileSource) else ()
+        pairs = zip(listing.names(), members, strict=False)
         yield {name: partial(_copy, member) for name, member in pairs}
 
 

@@ -111,7 +111,7 @@ def identify(
             for image, distance in zip(references[row], distances[row], strict=True)
         )
         label = candidates[0].label if verdict == KNOWN else None
-        box = probes.boxes[row] if probes.boxes else None
+        box = probes.placements[row].box if probes.placements else None
         evidence = box, float(from_faces[row, 0]), threshold is not None
         found.append(Identification(name, label, verdict, candidates, *evidence))
     return found

@@ -17,7 +17,7 @@ _OPPOSED = -0.25
 
 def warn_if_misread(space: Subspace, probes: ImageSet, keyword_prefix: str = "") -> None:
     """Name the option under which the probes would fit the subspace far better, if there is one."""
-    if not len(probes) or probes.boxes is not None:
+    if not len(probes) or probes.placements is not None:
         return
     pixels = probes.select(probes.spread(_MOST_PROBES)).pixels.astype(np.float64)
     readings: dict[tuple[str, ...], Array] = {(): pixels}

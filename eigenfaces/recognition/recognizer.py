@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigenfaces.data.fingerprints import photo_fingerprints
-from eigenfaces.data.imageset import Loadable
+from eigenfaces.data.imageset import Loadable, photo_fingerprints
 from eigenfaces.data.labels.classes import classes_of
 from eigenfaces.data.loading import load
 from eigenfaces.data.preparation import Preparation

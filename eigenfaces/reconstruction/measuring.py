@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 
 from eigenfaces.appearance.space import Appearance
-from eigenfaces.data.fingerprints import Seen
 from eigenfaces.data.imageset import ImageSet, joined
 from eigenfaces.data.labels.classes import classes_of, rank_in_class
 from eigenfaces.errors import EigenfacesError, warn
+from eigenfaces.imaging.fingerprints import Seen
 from eigenfaces.reconstruction import metrics
 from eigenfaces.reconstruction.codecs import Codec, PlainCodec
 from eigenfaces.reconstruction.quality import Quality, Target
@@ -102,7 +102,7 @@ def _measure(
             others = ["same-classes" if label in known else "new-classes" for label in batch.labels]
         cases += [
             "training" if is_seen else case
-            for is_seen, case in zip(seen.includes(batch), others, strict=True)
+            for is_seen, case in zip(seen.includes(batch.matrix), others, strict=True)
         ]
         black, white = batch.value_range
     squares, similarity = np.concatenate(errors, axis=2)

@@ -1,7 +1,7 @@
 """Registering a set of faces to their common shape, averaging them, and noticing poor fits."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from eigenfaces.appearance.correspondence import FINE
 from eigenfaces.appearance.fields import Shape
 from eigenfaces.appearance.matching import find_correspondence
 from eigenfaces.appearance.sampling import planes_of
-from eigenfaces.data.imageset import ImageSet, Loadable, place_of
+from eigenfaces.data.imageset import ImageSet, Loadable, place_of, without_surroundings
 from eigenfaces.data.loading import load
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import EigenfacesError, MissingPackageError, some_of, warn
@@ -108,7 +108,7 @@ def load_faces(source: Loadable, options: LoadOptions | None, progress: Progress
         except MissingPackageError as error:
             raise MissingPackageError(f"{error}, or give `landmarks=`.") from error
     # The surroundings take several times the memory of the crops, and are not needed again.
-    images = replace(load(source, options, progress=progress), surroundings=None)
+    images = without_surroundings(load(source, options, progress=progress))
     if len(images) < 2:
         raise EigenfacesError("it takes two images or more to find what they have in common.")
     return images
@@ -123,7 +123,7 @@ def members_named(images: ImageSet, which: int | str) -> list[int]:
 
 def registered(images: ImageSet, progress: Progress) -> RegisteredFaces:
     # A margin leaves less of the picture to the face, which needs its pixels all the same.
-    side = min(_MOST_WORKING_SIDE, round(FINE.side * widening(images.preparation.margin)))
+    side = min(_MOST_WORKING_SIDE, round(FINE.side * widening(images.preparation.framing.margin)))
     correspondence, flow_of = find_correspondence(images, FINE._replace(side=side), progress)
     shape = images.pixels.shape[1], images.pixels.shape[2]
 
@@ -176,7 +176,7 @@ def _poor_fits(faces: RegisteredFaces) -> Array:
         [folds(flow, faces.image_shape, _MOST_FOLDED_IN_A_MATCH) for flow in faces.flows]
     )
     if len(is_poor) >= _LEAST_TO_COMPARE:
-        agreement = _agreement(faces.small_textures, faces.images.preparation.margin)
+        agreement = _agreement(faces.small_textures, faces.images.preparation.framing.margin)
         is_poor |= agreement < _LEAST_AGREEMENT * np.median(agreement)
     return is_poor
 

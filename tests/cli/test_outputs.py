@@ -58,7 +58,7 @@ def contents(folder):
 )
 def test_it_is_refused_before_any_work_and_names_force(run, home, monkeypatch, line):
     before = contents(home)
-    monkeypatch.setattr("eigenfaces.data.readers.decode", pytest.fail)
+    monkeypatch.setattr("eigenfaces.data.sources.files.decode", pytest.fail)
     assert "--force" in run(*line.split(), status=1).err
     assert contents(home) == before
 

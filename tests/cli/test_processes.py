@@ -132,7 +132,7 @@ def test_no_thread_lives_when_each_batch_of_photos_forks(launch, terminal, tmp_p
     stderr, screen = terminal
     portrait = astronaut()[10:250:3, 110:350:3]
     photos = write_images(tmp_path / "photos", {f"{n}.png": portrait for n in range(16)})
-    two_batches = "from eigenfaces.data.source import Source; Source._batch_length = lambda _: 8"
+    two_batches = "from eigenfaces.data import loading; loading._MOST_PER_BATCH = 8"
     arguments = "crop", photos, "--out", tmp_path / "crops"
     process = launch(*arguments, before=COUNT_THREADS_AT_FORKS + two_batches, stderr=stderr)
     assert "Reading images" in screen(process)

@@ -7,8 +7,8 @@ import pytest
 
 import eigenfaces
 from eigenfaces import EigenfacesWarning, LoadOptions, load
-from eigenfaces.data import aligning
-from eigenfaces.framing.alignment import WEIGHTS_SHAPE, Aligner
+from eigenfaces.framing import crops
+from eigenfaces.framing.aligner import WEIGHTS_SHAPE, Aligner
 
 PLACING = {"box": "2,2,16,20", "align": True}
 CHANGES = [{}, {"size": "8x10"}, {"size": "12x12"}, {"invert": True}, {"transpose": True}]
@@ -25,7 +25,7 @@ def lessons(monkeypatch):
         weights[:, -1, 1] = len(pictures) / 2000
         return Aligner(weights, len(pictures))
 
-    monkeypatch.setattr(aligning, "learn_aligner", learn)
+    monkeypatch.setattr(crops, "learn_aligner", learn)
     return taught
 
 
@@ -78,7 +78,9 @@ def test_photos_and_their_aligned_images_give_one_result(photos, faces):
 )
 def test_the_surroundings_are_altered_with_their_faces(faces, lessons, change, altered):
     eigenfaces.fit(faces, 2, options=LoadOptions(**change))
-    assert np.array_equal(lessons[0], altered(np.array([one.pixels for one in faces.surroundings])))
+    assert np.array_equal(
+        lessons[0], altered(np.array([one.surroundings.pixels for one in faces.crops.faces]))
+    )
 
 
 def test_a_test_set_is_placed_as_the_training_images_are(photos, faces, lessons):

@@ -12,7 +12,7 @@ def test_the_face_is_cropped_and_a_photo_without_one_is_listed(tmp_path, write_i
     write_images(tmp_path, {"a/1.png": astronaut(), "b/1.png": brick()})
     with pytest.warns(eigenfaces.EigenfacesWarning, match=r"b/1\.png \(no face found\)"):
         images = eigenfaces.load(tmp_path, crop_faces=True)
-    left, top, right, bottom = np.multiply(images.boxes[0], 512)
+    left, top, right, bottom = np.multiply(images.placements[0].box, 512)
     assert ((left + right) / 2, (top + bottom) / 2) == pytest.approx((225, 115), abs=12)
     assert images.pixels.shape == (1, 96, 96)
 
@@ -68,7 +68,7 @@ def test_a_photo_of_several_faces_gives_the_largest_with_a_warning(tmp_path, wri
     small = np.pad(PORTRAIT[::2, ::2], ((60, 60), (0, 0), (0, 0)), "edge")
     write_images(tmp_path, {"two.png": np.hstack([small, PORTRAIT])})
     with pytest.warns(eigenfaces.EigenfacesWarning, match=r"several faces in two\.png"):
-        (box,) = eigenfaces.load(tmp_path, crop_faces=True).boxes
+        (box,) = (face.box for face in eigenfaces.load(tmp_path, crop_faces=True).placements)
     assert box.left > 1 / 3
 
 

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 
 import eigenfaces
 from eigenfaces import EigenfacesError, EigenfacesWarning, load
-from eigenfaces.data.source import open_source
+from eigenfaces.data.loading import open_images
 from eigenfaces.support import limits
 
 GREY = np.full((8, 6), 100, np.uint8)
@@ -127,7 +127,7 @@ def test_an_odd_size_is_named_and_fitted_without_distortion(tmp_path, write_imag
 
 
 def test_one_deep_image_makes_the_whole_set_float(tmp_path, write_images, monkeypatch):
-    monkeypatch.setattr("eigenfaces.data.source._MOST_PER_BATCH", 1)
+    monkeypatch.setattr("eigenfaces.data.loading._MOST_PER_BATCH", 1)
     write_images(tmp_path, {"1.png": GREY, "2.png": np.full((8, 6), 300, np.uint16), "3.png": GREY})
     assert load(tmp_path).pixels[:, 0, 0] == pytest.approx([100, 300 / 257, 100])
 
@@ -136,7 +136,7 @@ def test_one_deep_image_makes_the_whole_set_float(tmp_path, write_images, monkey
 @pytest.mark.parametrize("memory_bytes", [1e9, 4000])
 def test_an_archive_reads_like_its_folder(faces, make_people, tmp_path, format, memory_bytes):
     archive = shutil.make_archive(tmp_path / "packed", format, tmp_path, "faces")
-    with open_source(archive, memory_bytes=memory_bytes) as source:
+    with open_images(archive, memory_bytes=memory_bytes) as source:
         images = source.load()
     assert np.array_equal(images.pixels, make_people().pixels)
     assert (images.labels, images.names[0]) == (make_people().labels, "p0-0/0.png")

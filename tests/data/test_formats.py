@@ -301,6 +301,6 @@ def test_the_pixel_limit_holds_for_arrays(tmp_path, monkeypatch):
 
 def test_an_array_larger_than_memory_is_refused_unread(tmp_path, monkeypatch):
     monkeypatch.setattr("eigenfaces.support.limits.available_bytes", lambda: 10**8)
-    monkeypatch.setattr("eigenfaces.data.readers.infer_range", pytest.fail)
+    monkeypatch.setattr("eigenfaces.data.sources.arrays.infer_range", pytest.fail)
     with pytest.raises(EigenfacesError, match=r"needs 784 MB of memory.*stream"):
         eigenfaces.inspect(sparse_npy(tmp_path / "a.npy", (10**6, 784)))

@@ -11,7 +11,7 @@ from skimage.data import astronaut
 
 import eigenfaces
 from eigenfaces import EigenfacesError, EigenfacesWarning, LoadOptions, load
-from eigenfaces.data.placing import PLACINGS
+from eigenfaces.framing.locators import LOCATORS
 
 PHOTO = astronaut()[:256, 100:356, 1]
 EYES = np.array([203 - 100 + 101j, 247 - 100 + 103j])
@@ -135,8 +135,8 @@ def placings(tilted, tmp_path):
 
 
 @pytest.mark.filterwarnings("error:the training faces were placed")
-@pytest.mark.parametrize("used", PLACINGS)
-@pytest.mark.parametrize("trained", PLACINGS)
+@pytest.mark.parametrize("used", LOCATORS)
+@pytest.mark.parametrize("trained", LOCATORS)
 def test_a_model_says_when_a_query_was_placed_another_way(
     tilted, placings, tmp_path, trained, used
 ):

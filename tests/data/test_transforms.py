@@ -7,7 +7,6 @@ import pytest
 
 import eigenfaces
 from eigenfaces import LoadOptions, load
-from eigenfaces.data.options import TRANSFORMS
 
 # For each option: a value, and what it does to (n, h, w) uint8 images.
 EXPECTED = {
@@ -31,7 +30,7 @@ def source(request, faces, tmp_path):
     }[request.param]
 
 
-@pytest.mark.parametrize("option", [transform.option for transform in TRANSFORMS])
+@pytest.mark.parametrize("option", EXPECTED)
 def test_loading_streaming_and_querying_all_apply_it(source, make_people, option):
     value, alter = EXPECTED[option]
     expected, options = alter(make_people().pixels), LoadOptions(**{option: value})
@@ -41,7 +40,7 @@ def test_loading_streaming_and_querying_all_apply_it(source, make_people, option
     assert np.array_equal(model.prepare(source, options).pixels, expected)
 
 
-@pytest.mark.parametrize("option", [transform.option for transform in TRANSFORMS])
+@pytest.mark.parametrize("option", EXPECTED)
 def test_it_has_a_flag(run, faces, make_people, tmp_path, option):
     value, alter = EXPECTED[option]
     flag = ["--" + option.replace("_", "-")] + ([] if value is True else [value])

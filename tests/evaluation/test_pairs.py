@@ -96,7 +96,7 @@ def test_a_plain_table_gives_what_the_lfw_file_does(photos, files, tmp_path):
 
 def test_a_missing_photo_is_an_error_before_any_is_read(photos, files, monkeypatch):
     (photos / "p25/p25_0002.jpg").unlink()
-    monkeypatch.setattr("eigenfaces.data.readers.decode", pytest.fail)
+    monkeypatch.setattr("eigenfaces.data.sources.files.decode", pytest.fail)
     with pytest.raises(EigenfacesError, match=r"p25_0002\.jpg \(line 7\)"):
         evaluate_pairs(photos, files[0], train_pairs=files[1])
 

@@ -41,7 +41,7 @@ def test_workers_read_the_files_themselves(cluster, faces, monkeypatch):
     (faces / "p0-3/empty.png").touch()
     with pytest.warns(EigenfacesWarning):
         local = eigenfaces.fit(faces, 5)
-    monkeypatch.setattr("eigenfaces.data.readers.decode", None)
+    monkeypatch.setattr("eigenfaces.data.sources.files.decode", None)
     with pytest.warns(EigenfacesWarning, match=r"empty\.png"):
         remote = eigenfaces.fit(faces, 5, solver="eigh", scheduler=cluster.scheduler_address)
     assert_same(remote.space, local.space)
@@ -125,7 +125,7 @@ def test_an_archive_is_shared_out(cluster, faces, tmp_path, format):
 
 def test_a_folder_is_listed_once_and_its_labels_are_read_here(cluster, faces, tmp_path):
     def count_openings():
-        import eigenfaces.data.source as source
+        import eigenfaces.data.loading as source
 
         def audit(event, arguments):
             if event in ("os.scandir", "open") and str(arguments[0]) in watched:
@@ -141,7 +141,7 @@ def test_a_folder_is_listed_once_and_its_labels_are_read_here(cluster, faces, tm
         client.wait_for_workers(2)
         client.run(count_openings)
         model = eigenfaces.fit(faces, 3, scheduler=cluster.scheduler_address, options=options)
-        opened = client.run(lambda: sys.modules["eigenfaces.data.source"].openings)
+        opened = client.run(lambda: sys.modules["eigenfaces.data.loading"].openings)
     assert [path for paths in opened.values() for path in paths] == [str(faces)]
     assert model.seen.labels == ("x", "y")
 

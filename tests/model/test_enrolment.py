@@ -39,8 +39,9 @@ def test_a_repeat_is_told_by_its_pixels_and_not_by_its_point(make_people, tmp_pa
 def test_a_repeat_is_told_however_the_aligner_rounds(make_people):
     people = make_people(6)
     model = train(people, "pixels", options=LoadOptions(box="2,2,16,20", align=True))
-    aligner = replace(model.preparation.aligner, weights=model.preparation.aligner.weights * 1.1)
-    preparation = replace(model.preparation, aligner=aligner)
+    framing = model.preparation.framing
+    aligner = replace(framing.aligner, weights=framing.aligner.weights * 1.1)
+    preparation = replace(model.preparation, framing=replace(framing, aligner=aligner))
     recognizer = replace(model.recognizer, preparation=preparation)
     with pytest.warns(EigenfacesWarning, match="skipped 24 images already enrolled"):
         replace(model, preparation=preparation, recognizer=recognizer).enroll(people)

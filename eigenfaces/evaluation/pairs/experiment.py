@@ -8,11 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.data.aligning import aligned_by_part, as_first_placed, warn_if_aligned_beforehand
-from eigenfaces.data.imageset import ImageSet, Loadable
+from eigenfaces.data.imageset import (
+    ImageSet,
+    Loadable,
+    aligned_by_part,
+    as_first_placed,
+    warn_if_aligned_beforehand,
+    without_surroundings,
+)
 from eigenfaces.data.labels.classes import rank_in_class
+from eigenfaces.data.loading import open_images
 from eigenfaces.data.options import LoadOptions
-from eigenfaces.data.source import open_source
 from eigenfaces.errors import EigenfacesError, NoVariationError
 from eigenfaces.evaluation.fitting import Fits, Fitted, Methods, TitledMethod, titled_methods
 from eigenfaces.evaluation.pairs.folds import count_leaks, cut_into_folds, distinct_photos
@@ -94,7 +100,7 @@ def evaluate_pairs(
     for fold in tested:
         progress("Evaluating", fold, len(tested))
         trains, tests = is_read & (folds != fold), np.flatnonzero(is_read & (folds == fold))
-        if images.alignment.can_be_learned:
+        if images.can_be_aligned:
             selection = Selection.of(aligned_by_part(images, np.unique(photos[trains])))
         for who, method in enumerate(compared):
             learned = _learn_from_pairs(method, selection, distinct[trains], is_same[trains], fold)
@@ -118,7 +124,7 @@ def evaluate_pairs(
         **image_settings(images),
         **leaks,
     }
-    shown = replace(selection.loaded(), surroundings=None)
+    shown = without_surroundings(selection.loaded())
     return PairExperiment(settings, results, shown, record, tuple(names[:count]), photos[:count])
 
 
@@ -126,10 +132,10 @@ def _read_photos(
     source: Loadable, files: list[PairList], options: LoadOptions, progress: Progress
 ) -> tuple[ImageSet, list[tuple[str, str]], Indices]:
     """Only the photos that p pairs name; their names in the source; and their (p, 2) indices."""
-    with open_source(source, options) as opened:
-        listed = opened.reader.all_names()
+    with open_images(source, options) as stream:
+        listed = stream.source.names()
         entries = np.vstack([file.entries_in(listed) for file in files])
-        images = as_first_placed(opened.only(np.unique(entries).tolist()).load(progress))
+        images = as_first_placed(stream.only(np.unique(entries).tolist()).load(progress))
     warn_if_aligned_beforehand(images)
     names = [(listed[first], listed[second]) for first, second in entries]
     place = {name: at for at, name in enumerate(images.names)}

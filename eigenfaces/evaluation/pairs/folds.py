@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from eigenfaces.data.fingerprints import identical_groups
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.labels.classes import members_of, rank_in_class
 from eigenfaces.errors import counted, warn
+from eigenfaces.imaging.fingerprints import identical_groups
 from eigenfaces.support.arrays import Array, Indices
 
 # In folds. A longer chain of pairs that share photos would leave the folds too uneven.
@@ -15,7 +15,7 @@ _LONGEST_CHAIN = 2.5
 def distinct_photos(pairs: Indices, images: ImageSet) -> Indices:
     """(p, 2) indices of `images`, with a photo's copies all under the index of the first."""
     first_copy = np.arange(len(images))
-    for copies in identical_groups(images):
+    for copies in identical_groups(images.matrix):
         first_copy[copies] = copies[0]
     # A photo that was not read has a negative index, and is like no other.
     unread = len(images) + np.arange(pairs.size).reshape(pairs.shape)

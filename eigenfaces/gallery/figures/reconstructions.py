@@ -2,13 +2,12 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from eigenfaces.appearance.learning import LEAST_IMAGES
-from eigenfaces.data.imageset import ImageSet, Loadable
+from eigenfaces.data.imageset import ImageSet, Loadable, without_surroundings
 from eigenfaces.data.labels.classes import classes_of, rank_in_class
 from eigenfaces.errors import EigenfacesError, EigenfacesWarning, counted
 from eigenfaces.gallery.figures.sheets import captions_of
@@ -67,7 +66,7 @@ def _sample(model: Model, source: Loadable, count: int) -> ImageSet:
 
 
 def _training_note(model: Model, images: ImageSet) -> str:
-    return " (training images)" if model.seen.includes(images).all() else ""
+    return " (training images)" if model.seen.includes(images.matrix).all() else ""
 
 
 @drawing
@@ -221,12 +220,12 @@ def plot_comparison(model: Model, images: Loadable, n_components: int | None = N
     if not model.warp:
         raise EigenfacesError("this model holds no shapes. Fit one with `warp=True`.")
     given, count = model.prepare(images), n_components or min(model.space.n_components, 20)
-    is_new = ~model.seen.includes(given)
+    is_new = ~model.seen.includes(given.matrix)
     if not is_new.any() and len(given) > LEAST_IMAGES:
         is_new = _to_hold_out(given)
         training = given[~is_new]
         # Aligning anew would move the faces from where the held-out ones are.
-        pixels = replace(training[training.spread(_MOST_TO_REFIT)], surroundings=None)
+        pixels = without_surroundings(training[training.spread(_MOST_TO_REFIT)])
         with warnings.catch_warnings(action="ignore", category=EigenfacesWarning):
             model = fit(pixels, max_components=count, warp=True)
         count = model.space.n_components

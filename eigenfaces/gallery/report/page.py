@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from eigenfaces.appearance.learning import LEAST_IMAGES
-from eigenfaces.data.imageset import ImageSet, Loadable
+from eigenfaces.data.imageset import ImageSet, Loadable, without_surroundings
 from eigenfaces.data.labels.classes import classes_of, sample_of_classes
 from eigenfaces.data.labels.paths import are_from_file_names
 from eigenfaces.data.loading import load
@@ -138,7 +138,7 @@ def _fitted(
     images: ImageSet, count: int | None, most: int, warp: bool, progress: Progress
 ) -> Model:
     """Of the images just as they are, which a part of an aligned set would otherwise not stay."""
-    as_placed = replace(images, surroundings=None)
+    as_placed = without_surroundings(images)
     return fit(as_placed, count, max_components=most, warp=warp, progress=progress)
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenfaces.data.imageset import ImageSet, ImagesOnDisk
 from eigenfaces.support.arrays import Array, DiskMatrix, spans
 
 
@@ -23,16 +22,9 @@ def fingerprints(rows: Array | DiskMatrix) -> Array:
     return hashes
 
 
-def photo_fingerprints(images: ImageSet | ImagesOnDisk) -> tuple[int, ...]:
-    """One for each image, which is the same whenever its photo is read in the same way."""
-    if isinstance(images, ImageSet) and images.origins is not None:
-        return tuple(origin.placed for origin in images.origins)
-    return tuple(fingerprints(images.matrix).tolist())
-
-
-def identical_groups(images: ImageSet) -> list[list[int]]:
-    """The indices of images that have the same pixels, in groups of two or more."""
-    _, first, group, size = np.unique(fingerprints(images.matrix), True, True, True)
+def identical_groups(rows: Array) -> list[list[int]]:
+    """The indices of those of (n, d) rows that are the same, in groups of two or more."""
+    _, first, group, size = np.unique(fingerprints(rows), True, True, True)
     groups: dict[int, list[int]] = {}
     for index in np.flatnonzero(size[group] > 1).tolist():
         groups.setdefault(first[group[index]], []).append(index)
@@ -52,8 +44,8 @@ class Seen:
         hashes.sort()
         return cls(hashes, tuple(sorted(set(labels))))
 
-    def includes(self, images: ImageSet) -> Array:
-        """Whether each image was among them."""
-        wanted = fingerprints(images.matrix)
+    def includes(self, rows: Array) -> Array:
+        """Whether each of (n, d) rows of pixels was among them."""
+        wanted = fingerprints(rows)
         places = np.searchsorted(self.fingerprints, wanted).clip(max=len(self.fingerprints) - 1)
         return np.asarray(self.fingerprints[places] == wanted)

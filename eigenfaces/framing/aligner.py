@@ -43,7 +43,7 @@ _CROPS_IN_CACHE = 48
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Aligner:
-    """Three regressions, from coarse to fine, and the number of photos that taught them."""
+    """Three regressions, from coarse to fine, and the number of photos that trained them."""
 
     weights: Array
     learned_from: int

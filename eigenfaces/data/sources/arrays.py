@@ -1,24 +1,29 @@
-"""Sources that are in memory: an array, a pair (array, labels), or an `ImageSet`."""
+"""Images in an array: from an array file, a built-in set, or Python."""
 
 import math
 import os
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
-from eigenfaces.data.aligning import surrounded, with_origins, without_stale_surroundings
-from eigenfaces.data.cutting import Batch, Cutter
 from eigenfaces.data.formats.layout import Stack, split_shape, stack_of
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import Preparation
-from eigenfaces.data.readers import ArrayReader
+from eigenfaces.data.sources.source import Decoder, Source
 from eigenfaces.errors import EigenfacesError, warn
+from eigenfaces.framing.crops import Framing
+from eigenfaces.framing.placement import Photo
 from eigenfaces.imaging.geometry import Size, parse_size, size_text
+from eigenfaces.imaging.levels import ValueRange, infer_range, is_another_scale
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.files import PathLike
-from eigenfaces.text.labels import given_labels
+from eigenfaces.text.labels import given_labels, label_text
+from eigenfaces.text.names import matches
 
 _MOST_OBLONG_PHOTO = 4
 _ROWS_TO_JUDGE_BY = 100
@@ -26,7 +31,102 @@ _ROWS_TO_JUDGE_BY = 100
 _CLEARLY_SMOOTHER = 0.6
 
 
-def wrapped(
+@dataclass(frozen=True, kw_only=True)
+class ArraySource(Source):
+    """The rows of a stack. Unless that has names, each is named by its number, as `digits#17`.
+
+    Attributes:
+        adopted_range: a model's value range, in place of one that was only guessed.
+    """
+
+    stack: Stack
+    name: str
+    exclude: Sequence[str] = ()
+    adopted_range: ValueRange | None = None
+
+    is_array = True
+
+    def __len__(self) -> int:
+        return len(self.stack.rows)
+
+    def names(self, span: slice = slice(None)) -> Sequence[str]:
+        if self.stack.names is not None:
+            return self.stack.names[span]
+        return [f"{self.name}#{row}" for row in range(len(self))[span]]
+
+    @property
+    def sizes(self) -> Counter[Size]:
+        return Counter({self.stack.size: len(self)})
+
+    @cached_property
+    def value_range(self) -> ValueRange:
+        stated = self.adopted_range or self.stack.value_range
+        return stated or infer_range(self.stack.rows, self.name)
+
+    @property
+    def is_range_guessed(self) -> bool:
+        if self.images is not None:
+            return self.images.is_range_guessed
+        return self.stack.value_range is None
+
+    def on_the_scale_of(self, wanted: ValueRange, name: str) -> Self:
+        if self.is_range_guessed and not is_another_scale(self.value_range, wanted):
+            return replace(self, adopted_range=wanted)
+        if self.value_range != wanted:
+            old, new = ("{:g} to {:g}".format(*ends) for ends in (self.value_range, wanted))
+            warn(f"the values of {name} run from {old}, and are rescaled to run from {new}.")
+        return self
+
+    def decoders(
+        self, span: slice, color: bool, enough: Size | None
+    ) -> Iterator[tuple[int, Decoder]]:
+        rows = zip(range(len(self))[span], self.names(span), self.stack.pictures(span), strict=True)
+        for index, name, picture in rows:
+            if not matches(name, self.exclude):
+                face = self.crops.faces[index] if self.crops else None
+                photo = Photo(name, picture, self.value_range, self.stack.size, face=face)
+                yield index, [photo].copy
+
+    def holds(self, preparation: Preparation) -> bool:
+        """Whether all the rows are wanted, and lie in a preparation's shape and on its scale."""
+        return (
+            self.stack.shape == preparation.shape
+            and self.value_range == preparation.value_range
+            and not (self.stack.channels_first or self.exclude)
+        )
+
+    def images_in(self, span: slice) -> ImageSet:
+        """Some of the rows as they lie, which is far quicker than a decoder for each."""
+        return ImageSet(
+            self.stack.pictures(span),
+            None if self.labels is None else tuple(map(label_text, self.labels[span])),
+            tuple(self.names(span)),
+            self.value_range,
+            crops=self.crops and self.crops.select(range(len(self))[span]),
+            label_type=self.label_type,
+            is_range_guessed=self.is_range_guessed,
+        )
+
+    def part(self, span: slice) -> Self:
+        rows, names = self.stack.rows[span], self.names(span)
+        stack = replace(
+            self.stack, rows=rows, labels=None, value_range=self.value_range, names=names
+        )
+        return replace(self, stack=stack, labels=None if self.labels is None else self.labels[span])
+
+
+def memory_source(images: ImageSet, options: LoadOptions) -> ArraySource:
+    shape = images.pixels.shape[1:]
+    return ArraySource(
+        stack=Stack(images.matrix, shape, value_range=images.value_range, names=images.names),
+        name="the image set",
+        labels=images.labels,
+        exclude=options.exclude,
+        images=images,
+    )
+
+
+def as_path_or_images(
     source: Any, options: LoadOptions, preparation: Preparation | None = None
 ) -> tuple[PathLike | ImageSet, LoadOptions]:
     """A path as it is, and anything else as an `ImageSet`, with the options still to be applied."""
@@ -39,7 +139,9 @@ def wrapped(
     if labels is not None:
         texts, label_type = given_labels(labels)
         pixels = replace(pixels, labels=texts, label_type=label_type)
-    return without_stale_surroundings(pixels), replace(options, shape=None)
+    if pixels.crops and (crops := pixels.crops.checked_against(pixels.pixels)) is not pixels.crops:
+        pixels = replace(pixels, crops=crops)
+    return pixels, replace(options, shape=None)
 
 
 def _is_pair(source: Any) -> bool:
@@ -85,7 +187,7 @@ def _is_one_picture(values: Array, preparation: Preparation) -> bool:
     height, width = values.shape
     if max(height, width) > _MOST_OBLONG_PHOTO * min(height, width):
         return values.shape == preparation.shape
-    is_plain = preparation.places_faces or values.shape == preparation.shape[:2]
+    is_plain = preparation.framing != Framing() or values.shape == preparation.shape[:2]
     if is_plain or math.isqrt(width) ** 2 != width:
         return True
     raise EigenfacesError(
@@ -120,56 +222,3 @@ def _look_sideways(values: Array, width: int, height: int) -> bool:
         return float(np.abs(np.diff(rows.reshape(len(rows), line_count, -1), axis=1)).mean())
 
     return step_between_lines(width) < _CLEARLY_SMOOTHER * step_between_lines(height)
-
-
-@dataclass(frozen=True)
-class HeldReader(ArrayReader):
-    """Reads an `ImageSet`, and keeps what it knows: its faces are never cut out twice."""
-
-    images: ImageSet = field(kw_only=True)
-
-    @classmethod
-    def of(cls, images: ImageSet) -> "HeldReader":
-        shape = images.pixels.shape[1:]
-        stack = Stack(images.matrix, shape, images.labels, False, images.value_range, images.names)
-        return cls(stack, "the image set", images.labels, images=images)
-
-    @property
-    def is_range_guessed(self) -> bool:
-        return self.images.is_range_guessed
-
-    def is_already(self, cutter: Cutter) -> bool:
-        return super().is_already(self._without_locator(cutter)) and not self._needs_aligning(
-            cutter
-        )
-
-    def read(self, span: slice, cutter: Cutter) -> Batch:
-        batch = super().read(span, self._without_locator(cutter))
-        images = batch.images
-        if self.images.boxes is not None:
-            images = self._with_places(
-                images, self.images.select(span), self._without_locator(cutter)
-            )
-        if self._needs_aligning(cutter):
-            images = cutter.aligned(surrounded(images))
-        label_type = self.images.label_type if self.labels is self.images.labels else None
-        return batch._replace(images=replace(images, label_type=label_type))
-
-    def _with_places(self, made: ImageSet, held: ImageSet, cutter: Cutter) -> ImageSet:
-        """The images `made` from crops, with all that was known of where those lay."""
-        images = replace(held, pixels=made.pixels, labels=made.labels, value_range=made.value_range)
-        if super().is_already(cutter):
-            return images
-        if held.surroundings is None:
-            return replace(images, origins=None)
-        size, value_range = held.preparation.size, self.range_for(cutter.preparation)
-        surroundings = tuple(cutter.recut(one, size, value_range) for one in held.surroundings)
-        return with_origins(replace(images, surroundings=surroundings))
-
-    def _without_locator(self, cutter: Cutter) -> Cutter:
-        return cutter if self.images.boxes is None else replace(cutter, locate=None)
-
-    def _needs_aligning(self, cutter: Cutter) -> bool:
-        """Whether these are crops that the cutter would have aligned otherwise."""
-        is_other = cutter.preparation.aligner not in (None, self.images.preparation.aligner)
-        return self.images.boxes is not None and (is_other or cutter.alignment.can_be_learned)
