@@ -123,7 +123,7 @@ def train(
 
     Example: eigenfaces train faces/ --false-accept 0.05 --out faces.model
     """
-    from eigenfaces.model.imageparts import require_savable
+    from eigenfaces.model.manifest import require_savable
 
     require_model_or_nothing(out)
     require_savable(one_recipe(method, recipe))

@@ -19,6 +19,7 @@ from eigenfaces.framing.crops import Crops, Framing
 from eigenfaces.framing.placement import Placement
 from eigenfaces.imaging.fingerprints import fingerprints
 from eigenfaces.imaging.levels import EIGHT_BIT, ValueRange, infer_range, to_8_bit
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Array, DiskMatrix, Indices, flattened, read_only
 from eigenfaces.support.display import html_pictures
 from eigenfaces.support.files import PathLike
@@ -77,15 +78,22 @@ class ImageSet:
         object.__setattr__(self, "pixels", read_only(self.pixels))
 
     @classmethod
+    @checked
     def from_array(
         cls,
         pixels: ArrayLike,
         labels: Labels | None = None,
         value_range: ValueRange | None = None,
     ) -> "ImageSet":
-        """Wrap (n, h, w) or (n, h, w, 3) values and n labels.
+        """Make an image set of an array, which is not copied.
 
-        `value_range` is the values of black and of white. It is inferred if not given.
+        Args:
+            pixels: (n, h, w) grey values, or (n, h, w, 3) in colour.
+            labels: n labels, as text or numbers. By default there are none.
+            value_range: the values of black and of white, such as (0, 255). By default it is inferred.
+
+        Returns:
+            The images, named `image#0` and so on.
 
         >>> ImageSet.from_array(np.zeros((2, 8, 6), np.uint8), ["a", "b"])
         ImageSet(2 images, 6x8 grey, 2 classes)
@@ -164,7 +172,14 @@ class ImageSet:
         return self.labels
 
     def select(self, which: ArrayLike | slice) -> "ImageSet":
-        """The images at some indices, in a slice, or under a boolean mask."""
+        """Pick some of the images, as `images[which]` does.
+
+        Args:
+            which: an index, a list of indices, a slice, or an (n,) mask of truth values.
+
+        Returns:
+            Those images, with their labels and names.
+        """
         if isinstance(which, slice):
             indices, pixels = list(range(len(self))[which]), self.pixels[which]
         else:
@@ -185,11 +200,16 @@ class ImageSet:
             crops=self.crops and self.crops.select(indices),
         )
 
+    @checked
     def split(self, test: float = 0.25, seed: int = 0) -> tuple["ImageSet", "ImageSet"]:
-        """Training and test images, drawn at random from each class.
+        """Part the images at random for training and testing. Every class keeps one to train on.
 
-        `test` is the share of each class to test on, or as a whole number its count. Every class
-        keeps at least one training image.
+        Args:
+            test: the share of each class to test on, or as a whole number its count. By default 0.25.
+            seed: of the random draw.
+
+        Returns:
+            The training images, and the test images.
 
         >>> training, probes = eigenfaces.load("digits").split(test=20)
         >>> len(training), len(probes)
@@ -210,8 +230,16 @@ class ImageSet:
             raise EigenfacesError("no class has two images, so none can be spared for a test.")
         return self.select(~is_test), self.select(is_test)
 
+    @checked
     def spread(self, count: int) -> Array:
-        """Indices of up to `count` images, drawn from each class in turn, in their own order."""
+        """Choose a sample that takes from each class in turn.
+
+        Args:
+            count: the most images to choose.
+
+        Returns:
+            Their indices, in ascending order.
+        """
         if len(self) <= count or self.labels is None:
             return np.unique(np.linspace(0, len(self) - 1, min(count, len(self))).astype(np.intp))
         return np.sort(np.argsort(rank_in_class(self.labels), kind="stable")[:count])

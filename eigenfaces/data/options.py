@@ -1,9 +1,7 @@
 """The choices that a user can make about loading. A new one is a field here, and its flag."""
 
-import os
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from numbers import Integral
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from eigenfaces.errors import EigenfacesError
@@ -11,36 +9,48 @@ from eigenfaces.framing.crops import Framing
 from eigenfaces.framing.locators import LOCATORS
 from eigenfaces.imaging.geometry import Size, parse_box, parse_margin
 from eigenfaces.imaging.levels import ValueRange, inverted
+from eigenfaces.support.arguments import require_type
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.files import PathLike
+
+_HINTS = {
+    "labels": " Give labels that are in memory with their images, as the pair (images, labels).",
+    "eyes": " Save the points to a file first.",
+    "landmarks": " Save the points to a file first.",
+}
 
 
 @dataclass(frozen=True)
 class LoadOptions:
     """How a source is read and prepared. `load` takes the same as keywords.
 
+    Every option is off by default.
+
     Args:
-        size: working size, as `"92x112"` or (width, height). By default the commonest size, with
-            large photos scaled down to 320 pixels on the longer side.
-        color: keep RGB.
-        crop_faces: keep only the clearest face of each photo.
+        size: the working size, as `"92x112"` or (width, height). By default the commonest size,
+            with large photos scaled down to 320 pixels on the longer side, and 96x96 for faces.
+        color: keep RGB, in place of grey.
+        crop_faces: find the clearest face of each photo, and keep only that.
         exclude: a glob, or several, of the files and folders to leave out.
         strict: fail on an unreadable file, in place of listing it in `skipped`.
         label_pattern: a regular expression whose first group finds the label in each name.
-        labels: a file of labels.
-        variable: the images' variable in a file that holds several.
+        labels: the path of a file of labels.
+        variable: the images' variable, in a file that holds several.
         shape: the size of the images in rows of pixels, as `size`, where they are not square.
-        encoding: of a text file that is not UTF-8.
-        every_face: keep all the faces of a photo.
+        encoding: of a text file, or of the names in a zip, if it is not Unicode.
+        every_face: with `crop_faces`, keep all the faces of a photo.
         invert: take the negative of each image.
         transpose: mirror each image in its diagonal.
-        box: where the face lies in every photo, as X, Y, width and height in pixels.
-        eyes: a table of each photo's name and pupils, by which the face is cut out upright.
+        box: where the face lies in every photo, as (x, y, width, height) in pixels.
+        eyes: the path of a table of each photo's name and pupils, by which its face is cut out.
         align: refine each face's place, size and tilt, by learning from the training photos.
         margin: widen each face's crop by this share of its side, on every side.
         landmarks: a folder of `.tem` or `.pts` files named as the photos, or one table of x and y
             columns. The points place each face, and tell which parts of two faces correspond.
         every: of a video or an animation, take every Nth frame.
+
+    >>> eigenfaces.fit("digits", 5, options=LoadOptions(size="16x16", invert=True))
+    Model(16x16 grey, 5 components)
     """
 
     size: str | Size | None = None
@@ -64,17 +74,13 @@ class LoadOptions:
     every: int = 1
 
     def __post_init__(self) -> None:
-        globs = (self.exclude,) if isinstance(self.exclude, str | os.PathLike) else self.exclude
-        object.__setattr__(self, "exclude", tuple(map(str, globs or ())))
-        if not isinstance(self.labels, str | os.PathLike | None):
-            raise EigenfacesError(
-                "`labels=` names a file. Give labels that are in memory together with their "
-                "images, as the pair (images, labels)."
-            )
-        for name in ("eyes", "landmarks"):
-            if not isinstance(getattr(self, name), str | os.PathLike | None):
-                raise EigenfacesError(f"`{name}=` is a path. Save the points to a file first.")
-        if not (isinstance(self.every, Integral) and self.every >= 1):
+        globs = self.exclude if isinstance(self.exclude, Iterable | None) else [self.exclude]
+        globs = [globs] if isinstance(globs, str) else globs or ()
+        object.__setattr__(self, "exclude", tuple(map(str, globs)))
+        for option in fields(self):
+            hint = _HINTS.get(option.name, "")
+            require_type(option.name, getattr(self, option.name), option.type, hint)
+        if self.every < 1:
             raise EigenfacesError(f"`every=` must be a whole number from 1; got {self.every!r}.")
         if self.box is not None:
             object.__setattr__(self, "box", parse_box(self.box))

@@ -11,15 +11,18 @@ import numpy as np
 
 from eigenfaces.data.formats import rawarrays
 from eigenfaces.errors import EigenfacesError, MissingPackageError
-from eigenfaces.model.imageparts import FINGERPRINTS, image_model_of, image_parts
-from eigenfaces.model.model import Model
-from eigenfaces.model.parts import (
+from eigenfaces.model.manifest import (
+    FINGERPRINTS,
     FORMAT,
+    image_model_of,
+    image_parts,
     require,
     table_of,
     table_parts,
 )
+from eigenfaces.model.model import Model
 from eigenfaces.recognition.recipe import METHODS, SETTINGS
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.compression import READ_ERRORS
 from eigenfaces.support.files import PathLike, locked, replacing
@@ -33,10 +36,19 @@ _MANIFEST = "manifest.json"
 Savable = Model | TableModel | TableAnalysis
 
 
+@checked
 def save_model(model: Savable, path: PathLike) -> None:
-    """Write a model. The same model gives the same bytes, and a failure leaves the old file.
+    """Write a model's file. The same model gives the same bytes, and a failure leaves the old file.
 
-    Of a table's analysis it writes the fit, and none of the rows.
+    Args:
+        model: from `fit` or `train`, or a table's analysis, of which no row is saved.
+        path: the file to write, by any name.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_model(eigenfaces.fit("digits", 5), f"{folder}/digits.model")
+    ...     load_model(f"{folder}/digits.model")
+    Model(8x8 grey, 5 components)
     """
     replace_model(model, path)
 
@@ -106,8 +118,16 @@ def load_image_model(path: PathLike) -> Model:
 
 
 # `Any` stands for `TableModel`, so that a type checker accepts code that knows which it loads.
+@checked
 def load_model(path: PathLike) -> Model | Any:
-    """Read a `Model` or a `TableModel`, and check that its parts fit. Nothing in it is executed."""
+    """Read a model's file, and check that its parts fit. Nothing in it is executed.
+
+    Args:
+        path: a file that `save_model` or a command wrote, in this or any earlier version.
+
+    Returns:
+        A `Model`, or for a table a `TableModel`.
+    """
     if not Path(path).is_file():
         problem = "is a folder, not a model file" if Path(path).is_dir() else "does not exist"
         raise EigenfacesError(f"{path} {problem}. Make a model with `fit` or `train`.")
@@ -143,10 +163,16 @@ def _novelty_in(manifest: Mapping[str, Any]) -> str | None:
     return None
 
 
+@checked
 def update_model(path: PathLike, change: Callable[[Model], Model]) -> Model:
-    """Load, change and save under a lock, so that two updates at once lose neither.
+    """Load, change and save a model under a lock, so that two updates at once lose neither.
 
-    Returns the changed model.
+    Args:
+        path: the file of a model of images.
+        change: a function from the old model to the new, such as `lambda old: old.forget("Ada")`.
+
+    Returns:
+        The changed model.
     """
     if not Path(path).is_file():
         return load_image_model(path)

@@ -44,6 +44,7 @@ from eigenfaces.reconstruction.damage import find_damage
 from eigenfaces.reconstruction.measuring import measure_quality, with_storage
 from eigenfaces.reconstruction.quality import Quality
 from eigenfaces.reconstruction.restore import denoise, inpaint, inpaint_each, masks_for
+from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Array, Matrix
 from eigenfaces.support.display import html_pictures
 from eigenfaces.support.progress import Progress, silent
@@ -61,11 +62,17 @@ class Model:
     """What `fit` and `train` return, and what a model file holds.
 
     Its methods take an `ImageSet` or anything that `load` takes, arrays too, and prepare it as
-    the training images were. `seen` tells training images from new ones. `reason` says why `auto`
-    chose the recogniser's method.
+    the training images were.
 
-    `space` is always the plain PCA of the pixels. A model fitted with `warp=True` also has an
-    `appearance`, and its scores, pictures and reconstructions are then those of shape and texture.
+    Attributes:
+        preparation: the images' size, colour mode, value range and framing.
+        space: the plain PCA of the pixels.
+        seen: tells training images from new ones.
+        recognizer: the method and the references of a model from `train`.
+        threshold: the distances beyond which an image is `unknown`, if they have been set.
+        reason: why `auto` chose the method.
+        appearance: with `warp=True`, the PCA of shape and texture. The model's scores, pictures
+            and reconstructions are then of that.
 
     >>> training, probes = eigenfaces.load("digits").split()
     >>> model = eigenfaces.train(training, "eigenfaces", 30)
@@ -113,17 +120,37 @@ class Model:
         is_fisher = self.recognizer and self.recognizer.recipe.method == "fisherfaces"
         return self.basis_images if is_fisher else None
 
+    @checked
     def prepare(
         self, source: Loadable, options: LoadOptions | None = None, progress: Progress = silent
     ) -> ImageSet:
-        """The source's images at this model's size, colour mode, crop and value range."""
+        """Load images at this model's size, colour mode, crop and value range.
+
+        Args:
+            source: anything that `load` takes.
+            options: how the source is read, as for `load`.
+            progress: called with (stage, done, total) as the work goes on.
+
+        Returns:
+            The images, as every other method would see them.
+        """
         self._require_images(source)
         return load(source, options, self.preparation, progress)
 
+    @checked
     def batches(
         self, source: Loadable, options: LoadOptions | None = None, progress: Progress = silent
     ) -> Batches:
-        """As `prepare`, a few megabytes at a time."""
+        """As `prepare`, for a source that may not fit in memory.
+
+        Args:
+            source: anything that `load` takes.
+            options: how the source is read, as for `load`.
+            progress: called with (stage, done, total) as the work goes on.
+
+        Returns:
+            An iterable of image sets of a few megabytes each, which can be gone through again.
+        """
         self._require_images(source)
         return Batches(source, options, self.preparation, progress)
 
@@ -134,16 +161,34 @@ class Model:
                 "of a table with `analyze_table()`."
             )
 
+    @checked
     def project(self, source: Loadable, whiten: bool = False) -> Matrix:
-        """The images' scores on the components, as (n, k)."""
+        """Find the images' scores on the components.
+
+        Args:
+            source: anything that `load` takes. It is prepared as the training images were.
+            whiten: give the scores in standard deviations. By default they are in grey levels.
+
+        Returns:
+            The (n, k) scores.
+
+        >>> eigenfaces.fit("digits", 20).project("digits").shape
+        (1797, 20)
+        """
         codec = codec_of(self)
         scores = np.vstack([codec.project(batch) for batch in self.batches(source)])
         return scores / np.sqrt(codec.space.variances) if whiten else scores
 
+    @checked
     def render(self, scores: ArrayLike, whiten: bool = False) -> ImageSet:
-        """The images that (n, j) scores on the first j components draw, clipped to the value range.
+        """Draw the images that some scores stand for.
 
-        `whiten` is as in `project`: the scores are then in standard deviations.
+        Args:
+            scores: (n, j) scores on the first j components, or (j,) for one image.
+            whiten: the scores are in standard deviations, as `project` gives them with `whiten`.
+
+        Returns:
+            The n images, clipped to the value range.
 
         >>> model = eigenfaces.fit("digits", 20)
         >>> model.render([[0, 0], [2, -1]], whiten=True)
@@ -161,10 +206,23 @@ class Model:
         value_range = self.preparation.value_range
         return ImageSet.from_array(codec.render(rows).clip(*value_range), value_range=value_range)
 
+    @checked
     def reconstruct(self, source: Loadable, n_components: int | None = None) -> ImageSet:
-        """The images rebuilt from their first components, and clipped to the value range."""
+        """Rebuild images from their first components.
+
+        Args:
+            source: anything that `load` takes. It is prepared as the training images were.
+            n_components: how many to use. By default all that the model has.
+
+        Returns:
+            The rebuilt images, clipped to the value range, with their names and labels.
+
+        >>> eigenfaces.fit("digits", 20).reconstruct("digits", 5)
+        ImageSet(1,797 images, 8x8 grey, 10 classes)
+        """
         return rebuilt(codec_of(self, n_components), self.prepare(source))
 
+    @checked
     def quality(
         self,
         source: Loadable | Batches,
@@ -175,9 +233,21 @@ class Model:
         storage: bool = False,
         progress: Progress = silent,
     ) -> Quality:
-        """MSE, PSNR and SSIM at each number of components, and the fewest that reach a target.
+        """Measure how well images are rebuilt.
 
-        With `storage`, also the bytes that an image takes, beside JPEG and WebP.
+        Args:
+            source: anything that `load` takes. It is prepared as the training images were.
+            components: the numbers of components to measure at. By default a ladder up to all.
+            target_psnr: also find the fewest components that reach this mean PSNR, in decibels.
+            target_ssim: likewise for a mean SSIM, from 0 to 1.
+            storage: also count the bytes that an image takes, beside JPEG and WebP.
+            progress: called with (stage, done, total) as the work goes on.
+
+        Returns:
+            The MSE, PSNR and SSIM of each image at each number of components.
+
+        >>> eigenfaces.fit("digits", 20).quality("digits", [5, 20]).components
+        (5, 20)
         """
         batches = source if isinstance(source, Batches) else self.batches(source, progress=progress)
         targets = {"psnr": target_psnr, "ssim": target_ssim}
@@ -188,13 +258,20 @@ class Model:
         quality = measure_quality(plain, self.seen, batches, counts, wanted, progress, appearance)
         return with_storage(quality, codec, batches) if storage else quality
 
+    @checked
     def restore(
         self, source: Loadable, mask: Loadable | None = None, robust: bool = False
     ) -> ImageSet:
-        """The images with the pixels under `mask` filled in, or without a mask with less noise.
+        """Fill in missing pixels or, with no mask and no `robust`, remove noise.
 
-        The mask is an (h, w) or (n, h, w) array that is true, or an image that is white, at missing
-        pixels; or a folder of images named as the source's. `robust` finds the damage itself.
+        Args:
+            source: anything that `load` takes. It is prepared as the training images were.
+            mask: an (h, w) or (n, h, w) array that is true at the missing pixels, an image that is
+                white there, or a folder of such images named as the source's.
+            robust: in place of a mask, find the damage in each image.
+
+        Returns:
+            The restored images.
         """
         images = self.prepare(source)
         if robust and mask is not None:
@@ -206,23 +283,45 @@ class Model:
         masks = mask if isinstance(mask, np.ndarray) else masks_for(images, self.read_masks(mask))
         return (inpaint if masks.ndim < 3 else inpaint_each)(self.space, images, masks)
 
+    @checked
     def find_damage(self, source: Loadable) -> Array:
-        """(n, h, w) masks, true where an image departs from anything the model could show."""
+        """Find where images depart from anything that the model could show.
+
+        Args:
+            source: anything that `load` takes. It is prepared as the training images were.
+
+        Returns:
+            (n, h, w) masks, which are true at the damaged pixels.
+        """
         return find_damage(self.space, self.prepare(source))
 
-    def read_mask(self, source: Loadable) -> Array:
-        """(h, w): where an image, scaled like the others, is nearer white than black."""
-        image = self.read_masks(source)
-        if len(image) != 1:
-            raise EigenfacesError(f"a mask is one image, but {source} holds {len(image):,}.")
-        return masks_for(image, image)
-
+    @checked
     def read_masks(self, source: Loadable) -> ImageSet:
-        """A mask or a folder of them, scaled like the images, to give to `restore` many times."""
+        """Read masks once, to give them to `restore` many times.
+
+        Args:
+            source: an image that is white at the missing pixels, or a folder of such images.
+
+        Returns:
+            The masks in grey, at this model's size.
+        """
         return load(source, None, Preparation(*self.preparation.size))
 
+    @checked
     def predict(self, source: Loadable, options: LoadOptions | None = None) -> Array:
-        """(n,): each image's nearest class, in the type that the labels had. It rejects nobody."""
+        """Name each image's nearest class. Nobody is rejected: `identify` does that.
+
+        Args:
+            source: anything that `load` takes. It is prepared as the training images were.
+            options: how the source is read, as for `load`.
+
+        Returns:
+            The (n,) labels, in the type that they had in training.
+
+        >>> model = eigenfaces.train("digits", "eigenfaces", 30)
+        >>> model.predict(eigenfaces.load("digits")[:3]).tolist()
+        ['0', '1', '2']
+        """
         recognizer, images = self.require_recognizer(), self.prepare(source, options)
         if missed := [file.name for file in images.skipped if file.reason == NO_FACE]:
             raise EigenfacesError(f"{NO_FACE} in {some_of(missed)}. `identify` takes such photos.")
@@ -230,13 +329,23 @@ class Model:
         best = recognizer.match(recognizer.embed(images)).ranking[:, 0]
         return np.asarray(typed_labels(recognizer.classes, recognizer.label_type)[best])
 
+    @checked
     def score(self, source: Loadable, labels: Labels | None = None) -> float:
-        """The share of images that `predict` names as `labels` do, or else as their own."""
+        """Measure the accuracy of `predict`.
+
+        Args:
+            source: anything that `load` takes. It is prepared as the training images were.
+            labels: the (n,) true labels. By default those of the source.
+
+        Returns:
+            The share of the images that are named rightly, from 0 to 1.
+        """
         images = self.prepare(source)
         images = images if labels is None else self.prepare((images, labels))
         named = map(label_text, self.predict(replace(images, skipped=())))
         return float(np.mean(np.array(list(named)) == images.require_labels()))
 
+    @checked
     def identify(
         self,
         source: Loadable,
@@ -246,13 +355,28 @@ class Model:
         *,
         false_accept: float | None = None,
     ) -> Identifications:
-        """A verdict and the `top` nearest classes for each image, or for each face in it.
+        """Say whom each image shows, or each face in it.
 
-        `false_accept` moves the model's threshold to another rate, for this call.
+        Args:
+            source: anything that `load` takes. It is prepared as the training images were.
+            top: how many of the nearest classes to list. By default 3.
+            options: how the source is read, as for `load`.
+            progress: called with (stage, done, total) as the work goes on.
+            false_accept: move the threshold to this share of strangers, for this call only.
+
+        Returns:
+            A list with a result for each face, which has `name`, `label`, `verdict` and
+            `candidates`. For a clip, the list also has `appearances`.
+
+        >>> digits = eigenfaces.load("digits")
+        >>> (found,) = eigenfaces.train(digits[10:], "eigenfaces", 30).identify(digits[3], top=2)
+        >>> found.label, len(found.candidates)
+        ('3', 2)
         """
         found = self.identifications(source, top, options, progress, false_accept=false_accept)
         return Identifications(found)
 
+    @checked
     def identifications(
         self,
         source: Loadable,
@@ -262,7 +386,18 @@ class Model:
         *,
         false_accept: float | None = None,
     ) -> Iterator[Identification]:
-        """As `identify`, one at a time. Photos with no face come last."""
+        """As `identify`, for a source that may not fit in memory.
+
+        Args:
+            source: anything that `load` takes. It is prepared as the training images were.
+            top: how many of the nearest classes to list. By default 3.
+            options: how the source is read, as for `load`.
+            progress: called with (stage, done, total) as the work goes on.
+            false_accept: move the threshold to this share of strangers, for this call only.
+
+        Returns:
+            An iterator of the results. Photos with no face come last.
+        """
         recognizer = self.require_recognizer()
         if top < 1:
             raise EigenfacesError(f"top must be at least 1; got {top}.")
@@ -286,10 +421,21 @@ class Model:
                 if reason == NO_FACE:
                     yield timed(Identification(name, None, NOT_A_FACE, ()))
 
+    @checked
     def verify(
         self, first: Loadable, second: Loadable, options: LoadOptions | None = None
     ) -> Verification:
-        """Whether two images show the same person, who need not be enrolled."""
+        """Say whether two images show the same person, who need not be enrolled.
+
+        Args:
+            first: one image, as anything that `load` takes.
+            second: the other.
+            options: how both are read, as for `load`.
+
+        Returns:
+            A result with their `distance`, the `threshold`, and `same`. Without a threshold, the
+            last two are None.
+        """
         recognizer, points = self.require_recognizer(), []
         for source in (first, second):
             image = self.prepare(source, options)
@@ -304,13 +450,27 @@ class Model:
         limit = None if threshold is None else threshold.pair_distance
         return Verification(None if limit is None else distance < limit, distance, limit)
 
+    @checked
     def enroll(
         self, source: Loadable, label: object = None, strangers: Loadable | None = None
     ) -> "Model":
-        """A model that also knows these images, under `label` if given. It needs no old photos.
+        """Add images as references. The old photos are not needed.
 
-        A threshold is set anew on `strangers`, or where it can be on the references. Else it is
-        no longer valid, and the model rejects nobody.
+        A threshold is set anew where that can be done. Otherwise it is no longer valid, and the
+        model rejects nobody.
+
+        Args:
+            source: anything that `load` takes. It is prepared as the training images were.
+            label: whom all the images show. By default their own labels.
+            strangers: images of other people, to set the threshold on.
+
+        Returns:
+            A new model. This one does not change.
+
+        >>> digits = eigenfaces.load("digits")
+        >>> model = eigenfaces.train(digits[:5], "pixels").enroll(digits[5], "five")
+        >>> model.predict(digits[5]).tolist()
+        ['five']
         """
         images = self.prepare(source)
         warn_if_misread(self.space, images)
@@ -329,10 +489,20 @@ class Model:
             warn(threshold.promise)
         return replace(self, recognizer=recognizer, threshold=threshold)
 
+    @checked
     def calibrate(
         self, strangers: Loadable, false_accept: float | None = None, progress: Progress = silent
     ) -> "Model":
-        """A model with a threshold set anew, by default at the old one's rate, or else at 5%."""
+        """Set the threshold anew.
+
+        Args:
+            strangers: images of people who are not enrolled, as anything that `load` takes.
+            false_accept: the share of strangers that may get a name. By default as before, or 0.05.
+            progress: called with (stage, done, total) as the work goes on.
+
+        Returns:
+            A new model. This one does not change.
+        """
         if false_accept is None:
             false_accept = self.threshold.false_accept if self.threshold else DEFAULT_FALSE_ACCEPT
         recognizer = self.require_recognizer()
@@ -343,13 +513,21 @@ class Model:
         threshold = calibrate_on_strangers(recognizer, self.space, others, false_accept, genuine)
         return replace(self, threshold=threshold)
 
+    @checked
     def forget(
         self, label: object = None, image: str | None = None, number: int | None = None
     ) -> "Model":
-        """A model without a label's references, or without one reference.
+        """Remove a person's references, or one reference.
 
-        That is the one named `image`, or the one of that `number`, counted from 1. A threshold
-        stays valid or is set anew where it can be. Else the model rejects nobody.
+        A threshold stays valid or is set anew where it can be. Otherwise the model rejects nobody.
+
+        Args:
+            label: whom to remove.
+            image: remove only the reference of this name.
+            number: remove only the reference of this number, counted from 1.
+
+        Returns:
+            A new model. This one does not change.
         """
         before = self.require_recognizer()
         gone = references_to_forget(before, label, image, number)
@@ -359,8 +537,17 @@ class Model:
         threshold = self.threshold and after_forgetting(self.threshold, before, gone)
         return replace(self, seen=seen)._with(after, threshold)
 
+    @checked
     def rename(self, old: object, new: object) -> "Model":
-        """A model in which the label `old` is `new`."""
+        """Change a label.
+
+        Args:
+            old: the label now.
+            new: what it becomes. It must not be enrolled already.
+
+        Returns:
+            A new model. This one does not change.
+        """
         recognizer = self.require_recognizer()
         changes = new_labels(recognizer, old, new)
         labels = tuple(changes.get(label, label) for label in recognizer.labels)

@@ -39,17 +39,20 @@ def checked(function: Function) -> Function:
     def call(*arguments: Any, **keywords: Any) -> Any:
         given = dict(zip(signature().parameters, arguments, strict=False)) | keywords
         for name, value in given.items():
-            annotation = function.__annotations__.get(name, Any)
-            if not _fits(value, annotation):
-                *others, last = dict.fromkeys(map(_in_words, _alternatives(annotation)))
-                wanted = f"{', '.join(others)} or {last}" if others else last
-                # scikit-learn's habit is fit(X, y).
-                is_y = list(given)[:2] == ["source", name] and _fits(value, Iterable)
-                hint = " Labels go with their images, as in train((images, labels))." * is_y
-                raise EigenfacesError(f"`{name}=` must be {wanted}; got {_shown(value)}.{hint}")
+            # scikit-learn's habit is fit(X, y).
+            is_y = list(given)[:2] == ["source", name] and _fits(value, Iterable)
+            hint = " Labels go with their images, as in train((images, labels))." if is_y else ""
+            require_type(name, value, function.__annotations__.get(name, Any), hint)
         return function(*arguments, **keywords)
 
     return cast(Function, call)
+
+
+def require_type(name: str, value: object, annotation: Any, hint: str = "") -> None:
+    if not _fits(value, annotation):
+        *others, last = dict.fromkeys(map(_in_words, _alternatives(annotation)))
+        wanted = f"{', '.join(others)} or {last}" if others else last
+        raise EigenfacesError(f"`{name}=` must be {wanted}; got {_shown(value)}.{hint}")
 
 
 def _alternatives(annotation: Any) -> tuple[Any, ...]:

@@ -102,7 +102,7 @@ def test_a_local_cluster_from_the_command_line(start, faces, tmp_path):
 
 
 def test_a_scheduler_that_does_not_answer(faces, monkeypatch):
-    monkeypatch.setattr("eigenfaces.model.connection.ANSWER_SECONDS", 1)
+    monkeypatch.setattr("eigenfaces.model.cluster.ANSWER_SECONDS", 1)
     with (
         socket.create_server(("127.0.0.1", 0)) as silent,
         pytest.raises(EigenfacesError, match="does not answer"),
@@ -157,7 +157,7 @@ def test_a_script_with_no_guard_runs_once_and_keeps_its_environment(faces, tmp_p
 
 
 def test_losing_the_last_worker_ends_the_fit(faces, monkeypatch):
-    monkeypatch.setattr("eigenfaces.model.connection.ANSWER_SECONDS", 1)
+    monkeypatch.setattr("eigenfaces.model.cluster.ANSWER_SECONDS", 1)
     with distributed.LocalCluster(
         n_workers=1,
         host="127.0.0.1",

@@ -1,12 +1,20 @@
-"""A model of images as its file holds it: entries in the manifest, and named arrays."""
+"""A model as its file holds it: entries in the manifest, and named arrays.
+
+Reading raises ValueError, with the fault alone, where the parts do not fit together.
+"""
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 
+from eigenfaces.appearance.correspondence import Correspondence
+from eigenfaces.appearance.frame import Frame
+from eigenfaces.appearance.landmarked import LandmarkCorrespondence
+from eigenfaces.appearance.matching import AnyCorrespondence
+from eigenfaces.appearance.space import Appearance
 from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.errors import EigenfacesError
@@ -16,18 +24,6 @@ from eigenfaces.framing.locators import LOCATORS
 from eigenfaces.imaging.fingerprints import Seen
 from eigenfaces.imaging.geometry import parse_box, parse_margin
 from eigenfaces.model.model import Model
-from eigenfaces.model.parts import (
-    FORMAT,
-    Parts,
-    appearance_of,
-    appearance_parts,
-    are,
-    require,
-    space_of,
-    space_parts,
-    under,
-    within,
-)
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.recognition.calibration import MOST_IMPOSTORS
 from eigenfaces.recognition.embeddings.embedding import Embedding
@@ -38,8 +34,12 @@ from eigenfaces.recognition.selection import Selection
 from eigenfaces.recognition.threshold import Threshold, plain_fields
 from eigenfaces.recognition.tradeoff import Basis, Genuine, Tradeoff
 from eigenfaces.support.arrays import Array
+from eigenfaces.tables.model import TableModel
 
 FINGERPRINTS = "fingerprints"
+FORMAT = 3
+Parts = tuple[dict[str, Any], dict[str, Any]]
+_SPACE_ARRAYS = ("mean", "components", "variances", "scale")
 _EMBEDDING_ARRAYS = ("mean", "weights", "nuisance", "axes", "row_axes")
 
 
@@ -53,7 +53,7 @@ def require_savable(recipe: Recipe) -> None:
 
 def image_parts(model: Model) -> Parts:
     space, recognizer = model.space, model.recognizer
-    space_entry, arrays = space_parts(space, "space")
+    space_entry, arrays = _space_parts(space, "space")
     arrays[FINGERPRINTS] = model.seen.fingerprints
     aligner = model.preparation.framing.aligner
     arrays["aligner"] = aligner and aligner.weights
@@ -78,16 +78,16 @@ def image_parts(model: Model) -> Parts:
             f"embedding/{name}": getattr(recognizer.embedding, name) for name in _EMBEDDING_ARRAYS
         }
         arrays["references"] = recognizer.references
-        arrays |= under("matcher", recognizer.matcher.prepared_arrays())
+        arrays |= _under("matcher", recognizer.matcher.prepared_arrays())
         if (encoder := recognizer.embedding.encoder) is not None:
-            arrays |= under("encoder", encoder.arrays())
+            arrays |= _under("encoder", encoder.arrays())
         if recognizer.vocabulary is not None:
-            arrays |= under("vocabulary", recognizer.vocabulary.arrays())
+            arrays |= _under("vocabulary", recognizer.vocabulary.arrays())
     if model.threshold is not None and model.threshold.tradeoff is not None:
         manifest["tradeoff"], more = _tradeoff_parts(model.threshold.tradeoff)
-        arrays |= under("tradeoff", more)
+        arrays |= _under("tradeoff", more)
     if model.appearance is not None:
-        manifest["appearance"], more = appearance_parts(model.appearance)
+        manifest["appearance"], more = _appearance_parts(model.appearance)
         arrays |= more
     return manifest, arrays
 
@@ -116,8 +116,8 @@ def _tradeoff(entry: Mapping[str, Any], arrays: Mapping[str, Array]) -> Tradeoff
     count, named = entry.get("genuine", 0), arrays.get("genuine", np.empty(0))
     odds_gain = entry.get("odds_gain", 1)
     require(
-        are(int, basis.people, basis.images, count)
-        and are(float, odds_gain)
+        _are(int, basis.people, basis.images, count)
+        and _are(float, odds_gain)
         and min(basis.people, odds_gain) > 0
         and 0 < basis.enrolled <= 1
         and impostors.ndim == named.ndim == 1
@@ -133,11 +133,11 @@ def _preparation(saved: Mapping[str, Any], weights: Array | None) -> Preparation
     """Format 1 has neither a box nor an aligner, and format 2 may lack `placed_by` or `margin`."""
     (black, white), box, count = saved["value_range"], saved.get("box"), saved.get("aligned_on")
     size, flags = (saved["width"], saved["height"]), (saved["color"], saved["crop_faces"])
-    require(are(int, *size) and min(size) > 0, "an impossible size")
-    require(are(float, black, white) and black < white, "an impossible value range")
+    require(_are(int, *size) and min(size) > 0, "an impossible size")
+    require(_are(float, black, white) and black < white, "an impossible value range")
     require((weights is None) == (count is None), "half an aligner")
     require(
-        weights is None or (weights.shape == WEIGHTS_SHAPE and are(int, count)), "a wrong aligner"
+        weights is None or (weights.shape == WEIGHTS_SHAPE and _are(int, count)), "a wrong aligner"
     )
     aligner = None if weights is None else Aligner(weights, count or 0)
     placed_by = saved.get("placed_by")
@@ -150,9 +150,9 @@ def _preparation(saved: Mapping[str, Any], weights: Array | None) -> Preparation
 
 def image_model_of(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> Model:
     preparation = _preparation(manifest["preparation"], arrays.get("aligner"))
-    space = space_of(manifest["space"], arrays, "space", math.prod(preparation.shape))
-    require(are(str, manifest["reason"] or ""), "a reason that is no text")
-    appearance = manifest.get("appearance") and appearance_of(
+    space = _space_of(manifest["space"], arrays, "space", math.prod(preparation.shape))
+    require(_are(str, manifest["reason"] or ""), "a reason that is no text")
+    appearance = manifest.get("appearance") and _appearance_of(
         manifest["appearance"], arrays, preparation
     )
     require(
@@ -162,11 +162,11 @@ def image_model_of(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> 
     recognizer = manifest["recognizer"] and _recognizer(manifest["recognizer"], arrays, preparation)
     threshold = _threshold(manifest, recognizer, space)
     if threshold is not None and "tradeoff" in manifest:
-        tradeoff = _tradeoff(manifest["tradeoff"], within("tradeoff", arrays))
+        tradeoff = _tradeoff(manifest["tradeoff"], _within("tradeoff", arrays))
         threshold = replace(threshold, tradeoff=tradeoff)
     seen = Seen(arrays[FINGERPRINTS], tuple(manifest["seen_labels"]))
     require(
-        seen.fingerprints.shape == (space.n_samples,) and are(str, *seen.labels),
+        seen.fingerprints.shape == (space.n_samples,) and _are(str, *seen.labels),
         "a wrong record of the training images",
     )
     return Model(
@@ -185,9 +185,9 @@ def _recognizer(
 ) -> Recognizer:
     recipe = Recipe(**saved["recipe"])
     kind = recipe.steps.encoder
-    encoder = None if kind is None else kind.of_arrays(within("encoder", arrays))
+    encoder = None if kind is None else kind.of_arrays(_within("encoder", arrays))
     learned = recipe.steps.vocabulary
-    vocabulary = None if learned is None else learned.of_arrays(within("vocabulary", arrays))
+    vocabulary = None if learned is None else learned.of_arrays(_within("vocabulary", arrays))
     steps = {name: arrays.get(f"embedding/{name}") for name in _EMBEDDING_ARRAYS}
     embedding = Embedding(**steps, encoder=encoder)
     labels, names = tuple(saved["labels"]), tuple(saved["names"])
@@ -214,14 +214,14 @@ def _recognizer(
     require(
         recipe.method != "auto"
         and recipe.steps.is_saved
-        and are(str, *labels, *names)
+        and _are(str, *labels, *names)
         and 0 < len(labels) == len(names) == len(hashes or labels)
         and recognizer.references.shape == (len(labels), recipe.views, points.shape[1])
         and (recognizer.references.dtype == np.uint8) == (points.dtype == np.uint8)
         and (embedding.row_axes is None or len(embedding.row_axes) == recipe.components),
         "the recogniser's parts do not fit together",
     )
-    if prepared := within("matcher", arrays):
+    if prepared := _within("matcher", arrays):
         recognizer.matcher.restore(prepared)
     return recognizer
 
@@ -240,11 +240,104 @@ def _threshold(
     )
     limits = threshold.distance, threshold.pair_distance, absolute, relative
     require(
-        are(float, threshold.false_accept, *limits)
-        and are(int, threshold.impostors, threshold.enrolled_since, threshold.forgotten_since)
-        and are(bool, threshold.is_rough, threshold.is_set_on_enrolled)
+        _are(float, threshold.false_accept, *limits)
+        and _are(int, threshold.impostors, threshold.enrolled_since, threshold.forgotten_since)
+        and _are(bool, threshold.is_rough, threshold.is_set_on_enrolled)
         and 0 <= threshold.enrolled_since <= len(recognizer.labels),
         "an impossible threshold",
     )
     is_older = "is_set_on_enrolled" not in saved
     return completed(threshold, recognizer, space.n_samples) if is_older else threshold
+
+
+def require(condition: object, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)
+
+
+def _are(kind: type, *values: object) -> bool:
+    """Whether values from JSON are all of a type. A whole number is a float too, but NaN is not."""
+    kinds = (int, float) if kind is float else (kind,)
+    return all(type(v) in kinds and (kind is not float or math.isfinite(v)) for v in values)  # type: ignore[arg-type]
+
+
+def _under(folder: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    return {f"{folder}/{name}": array for name, array in arrays.items()}
+
+
+def _within(folder: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """Undoes `_under`."""
+    inside = (name for name in arrays if name.startswith(f"{folder}/"))
+    return {name.removeprefix(f"{folder}/"): arrays[name] for name in inside}
+
+
+def _space_parts(space: Subspace, folder: str) -> Parts:
+    values = {field.name: getattr(space, field.name) for field in fields(space)}
+    arrays = {name: values.pop(name) for name in _SPACE_ARRAYS}
+    return values, _under(folder, arrays)
+
+
+def _space_of(
+    entry: Mapping[str, Any], arrays: Mapping[str, Array], folder: str, length: int
+) -> Subspace:
+    values: dict[str, Any] = {**_within(folder, arrays), **entry}
+    space = Subspace(**values)
+    require(
+        space.mean.shape == (length,)
+        and space.components.shape == (*space.variances.shape, length)
+        and space.variances.ndim == 1
+        and space.variances.min() > 0
+        and (space.scale is None or (space.scale.shape == (length,) and space.scale.min() > 0))
+        and _are(float, space.total_variance, space.solver_residual or 0)
+        and space.total_variance > 0
+        and _are(int, space.n_samples)
+        and _are(str, space.solver),
+        "the subspace's parts do not fit together",
+    )
+    return space
+
+
+def _appearance_parts(appearance: Appearance) -> Parts:
+    space, arrays = _space_parts(appearance.space, "appearance")
+    entry = {
+        "space": space,
+        "margin": appearance.frame.margin,
+        "grid": appearance.frame.grid,
+        "shape_weight": appearance.shape_weight,
+    }
+    return entry, arrays | _under("correspondence", appearance.correspondence.arrays())
+
+
+def _appearance_of(
+    entry: Mapping[str, Any], arrays: Mapping[str, Array], preparation: Preparation
+) -> Appearance:
+    margin, (rows, columns), weight = entry["margin"], entry["grid"], entry["shape_weight"]
+    require(
+        _are(int, margin, rows, columns) and min(margin, rows - 1, columns - 1) > 0, "a wrong grid"
+    )
+    require(_are(float, weight) and weight > 0, "a wrong weight of shapes")
+    image, channels = (preparation.height, preparation.width), 3 if preparation.color else 1
+    frame = Frame(image, channels, margin, (rows, columns))
+    space = _space_of(
+        entry["space"], arrays, "appearance", frame.texture_length + frame.shape_length
+    )
+    saved = _within("correspondence", arrays)
+    correspondence: AnyCorrespondence = (
+        LandmarkCorrespondence.of_arrays(saved, image)
+        if "landmarks" in saved
+        else Correspondence.of_arrays(saved)
+    )
+    return Appearance(space, frame, weight, preparation.value_range, correspondence)
+
+
+def table_parts(model: TableModel) -> Parts:
+    space, arrays = _space_parts(model.space, "space")
+    table = {"columns": model.columns, "label_column": model.label_column}
+    return {"format": FORMAT, "recognizer": None, "table": table, "space": space}, arrays
+
+
+def table_of(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> TableModel:
+    columns, label = manifest["table"]["columns"], manifest["table"]["label_column"]
+    require(_are(list, columns) and _are(str, *columns, label or ""), "names that are no text")
+    space = _space_of(manifest["space"], arrays, "space", len(columns))
+    return TableModel(tuple(columns), space, label)
