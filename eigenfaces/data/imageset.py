@@ -90,7 +90,7 @@ class ImageSet:
         Args:
             pixels: (n, h, w) grey values, or (n, h, w, 3) in colour.
             labels: n labels, as text or numbers. By default there are none.
-            value_range: the values of black and of white, such as (0, 255). By default it is inferred.
+            value_range: the values of black and of white, as (0, 255). By default inferred.
 
         Returns:
             The images, named `image#0` and so on.
@@ -205,7 +205,7 @@ class ImageSet:
         """Part the images at random for training and testing. Every class keeps one to train on.
 
         Args:
-            test: the share of each class to test on, or as a whole number its count. By default 0.25.
+            test: the share of each class to test on, by default 0.25, or a count of images.
             seed: of the random draw.
 
         Returns:
