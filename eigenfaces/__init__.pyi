@@ -40,8 +40,8 @@ from .stimuli.result import Stimuli as Stimuli
 from .stimuli.transforming import transform as transform
 from .tables.analysis import TableAnalysis as TableAnalysis
 from .tables.analysis import analyze_table as analyze_table
-from .tables.loading import load_table as load_table
 from .tables.model import TableModel as TableModel
+from .tables.reading.loading import load_table as load_table
 from .tables.table import Table as Table
 
 __version__: str

@@ -41,7 +41,9 @@ def test_the_python_reference_has_every_name():
 
 def rows_of(page, heading):
     """The cells of each row of the tables whose first column has that heading."""
-    tables = re.findall(rf"^\| {heading} \|.*\n.*\n((?:\|.*\n)+)", (ROOT / page).read_text("utf-8"), re.M)
+    tables = re.findall(
+        rf"^\| {heading} \|.*\n.*\n((?:\|.*\n)+)", (ROOT / page).read_text("utf-8"), re.M
+    )
     return [line[2:-1].split("| ") for table in tables for line in table.splitlines()]
 
 
@@ -75,7 +77,8 @@ RUNS = {
     "restore MODEL SOURCE": "restore m others --out restored",
     "identify MODEL SOURCE...": "identify m clip.gif",
     "verify MODEL A B": "verify m faces/p0-0/0.png faces/p0-0/1.png",
-    "evaluate SOURCE": "evaluate faces --method pixels,lbph --protocol first:1 --open-set 2 --control",
+    "evaluate SOURCE": "evaluate faces --method pixels,lbph --protocol first:1 "
+    "--open-set 2 --control",
     "evaluate SOURCE --pairs FILE": "evaluate faces --method pixels --pairs pairs.csv",
     "outliers SOURCE": "outliers faces",
     "group SOURCE": "group faces",
@@ -129,7 +132,8 @@ def test_values_have_the_attributes_that_the_python_reference_shows(make_people)
     shown = {
         "pixels matrix labels names skipped split to_8_bit": images,
         "space eigenimages summary": model,
-        "mean components variances variance_ratios project reconstruct residual truncate": model.space,
+        "mean components variances variance_ratios": model.space,
+        "project reconstruct residual truncate": model.space,
         "name label verdict candidates": model.identify(images)[0],
         "appearances": model.identify(images),
         "same distance threshold": model.verify(images[0], images[1]),

@@ -18,7 +18,6 @@ import numpy as np
 
 from eigenfaces.data.diagnostics import Diagnostics, warn_if_framed_otherwise
 from eigenfaces.data.formats.decode import quiet_pillow
-from eigenfaces.data.formats.spool import BLOCK_BYTES, Spool
 from eigenfaces.data.imageset import (
     NO_FACE,
     ImageSet,
@@ -51,7 +50,7 @@ from eigenfaces.imaging.geometry import (
 )
 from eigenfaces.support import limits
 from eigenfaces.support.arguments import checked
-from eigenfaces.support.arrays import Array, DiskMatrix, spans
+from eigenfaces.support.arrays import BLOCK_BYTES, Array, DiskMatrix, Spool, spans
 from eigenfaces.support.parallel import map_threads
 from eigenfaces.support.processes import map_on_cores
 from eigenfaces.support.progress import Progress, silent

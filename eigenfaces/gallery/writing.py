@@ -14,12 +14,18 @@ from eigenfaces.evaluation.comparison import Experiment
 from eigenfaces.evaluation.export.result_files import DEFAULT_LABEL, write_tables
 from eigenfaces.evaluation.export.sweeps import swept
 from eigenfaces.evaluation.pairs.results import PairExperiment
-from eigenfaces.gallery import charts
-from eigenfaces.gallery.figures import accuracy, eigenimages, mistakes, reconstructions, sheets
+from eigenfaces.gallery.figures import (
+    accuracy,
+    charts,
+    eigenimages,
+    mistakes,
+    reconstructions,
+    sheets,
+)
+from eigenfaces.gallery.figures.tables import columns, rows
 from eigenfaces.gallery.imagefiles import ImageWriter, write_animation
 from eigenfaces.gallery.mosaic import signed
 from eigenfaces.gallery.style import DIVERGING, FORMATS, save_figure
-from eigenfaces.gallery.tables import columns, rows
 from eigenfaces.imaging.levels import to_8_bit
 from eigenfaces.imaging.resampling import grey
 from eigenfaces.model.model import Model

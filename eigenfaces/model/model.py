@@ -48,7 +48,7 @@ from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Array, Matrix
 from eigenfaces.support.display import html_pictures
 from eigenfaces.support.progress import Progress, silent
-from eigenfaces.tables.telling import is_table
+from eigenfaces.tables.model import is_table
 from eigenfaces.text.labels import Labels, label_text, typed_labels
 
 _REJECTS_NOBODY = (

@@ -13,9 +13,8 @@ from eigenfaces.recognition.descriptors.local import local
 from eigenfaces.recognition.descriptors.strokes import strokes
 from eigenfaces.recognition.embeddings import projections
 from eigenfaces.recognition.embeddings.damping import damped_variation
-from eigenfaces.recognition.embeddings.embedding import Encoder, Learned
+from eigenfaces.recognition.embeddings.embedding import Encoder, Learned, principal_scores
 from eigenfaces.recognition.embeddings.shape_free import Unwarping, shape_free
-from eigenfaces.recognition.embeddings.training import principal_scores
 from eigenfaces.recognition.matchers import whole_classes
 from eigenfaces.recognition.matchers.distances import DISTANCES
 from eigenfaces.recognition.matchers.fisher import FisherCosines

@@ -15,8 +15,8 @@ from eigenfaces.support.display import html_table
 from eigenfaces.support.files import PathLike, write_columns
 from eigenfaces.tables.covariance import spreads_of
 from eigenfaces.tables.interpretation import findings, sentence, swaying_rows, worst_fitted_rows
-from eigenfaces.tables.loading import TableLike, load_table, require_seed
 from eigenfaces.tables.model import TableModel
+from eigenfaces.tables.reading.loading import TableLike, load_table, require_seed
 from eigenfaces.tables.results import TableResults
 from eigenfaces.tables.table import FilledCell, Table
 

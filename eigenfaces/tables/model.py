@@ -1,15 +1,25 @@
-"""What it takes to place new rows on a table's components."""
+"""A saved fit of a table, and the checks that keep tables and images to their own models."""
 
+import os
+import re
+from collections.abc import Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
+from eigenfaces.data.imageset import ImageSet
+from eigenfaces.data.sources.builtin import BUILT_IN
 from eigenfaces.errors import EigenfacesError, counted, some_of
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Matrix
-from eigenfaces.tables.loading import Name, TableLike, load_new_rows, read_grid
+from eigenfaces.tables.reading.loading import Name, TableLike, load_new_rows, read_grid
 from eigenfaces.tables.table import Table
-from eigenfaces.tables.telling import are_images
+from eigenfaces.text.delimited import read_rows
+from eigenfaces.text.names import IMAGE_SUFFIX
+from eigenfaces.text.numbers import is_number
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,3 +93,42 @@ class TableModel:
     def __repr__(self) -> str:
         components = counted(self.space.n_components, "component")
         return f"TableModel({components} of {some_of(self.columns)})"
+
+
+_HOLDS_IMAGES = re.compile(r"(\.(zip|tar|tgz|npz|mat|h5|hdf5)|-ubyte)(\.gz)?$", re.I)
+# Fewer numbers in a row would be an image of under 5x5 pixels.
+_LEAST_PIXELS = 25
+
+
+def are_images(source: Any) -> bool:
+    if not isinstance(source, str | os.PathLike):
+        return isinstance(source, ImageSet) or getattr(source, "ndim", 0) > 2
+    path = Path(source).expanduser()
+    if not path.exists():
+        return str(source) in BUILT_IN
+    return path.is_dir() or bool(IMAGE_SUFFIX.search(path.name) or _HOLDS_IMAGES.search(path.name))
+
+
+def is_table(source: Any, pixels: int) -> bool:
+    """Whether it holds measurements, where images of so many `pixels` are expected."""
+    if isinstance(source, Table):
+        return True
+    if hasattr(source, "columns"):
+        return _are_measurements(list(map(str, source.columns)), len(source.columns), pixels)
+    if not isinstance(source, str | os.PathLike) or not Path(source).is_file():
+        return False
+    suffix = Path(source).suffix.lower()
+    if suffix in (".csv", ".tsv"):
+        with suppress(EigenfacesError, ValueError), closing(read_rows(Path(source))) as rows:  # type: ignore[type-var]
+            (_, headings), (_, cells) = islice(rows, 2)
+            numbers = sum(map(is_number, cells))
+            return 2 * numbers > len(cells) and _are_measurements(headings, numbers, pixels)
+    return suffix == ".xlsx"
+
+
+def _are_measurements(headings: Sequence[str], numbers: int, pixels: int) -> bool:
+    """Pixels are many, and their headings differ only in their digits."""
+    words = {re.sub(r"\d+", "", heading) for heading in headings if not is_number(heading)}
+    is_unlike_pixels = numbers < _LEAST_PIXELS or 2 * len(words) > len(headings)
+    # A label and a name may come with the pixels.
+    return is_unlike_pixels and not pixels <= numbers <= pixels + 2

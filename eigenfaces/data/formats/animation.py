@@ -6,11 +6,11 @@ from functools import partial
 
 from PIL import Image, ImageSequence
 
-from eigenfaces.data.formats.clips import Clip, Frames
 from eigenfaces.data.formats.containers import file_member
 from eigenfaces.data.formats.decode import image_kind, opened, page_sizes, quiet_pillow
 from eigenfaces.data.formats.pictures import Unreadable, flattened_on_ground
 from eigenfaces.data.formats.request import Request
+from eigenfaces.data.formats.video import Clip, Frames
 from eigenfaces.errors import EigenfacesError
 
 # For each kind of image, what the start of an animated one holds.

@@ -16,11 +16,10 @@ from numpy.lib import format as npy
 
 from eigenfaces.data.formats.layout import Shape, Stack, split_shape, stack_of
 from eigenfaces.data.formats.request import Request
-from eigenfaces.data.formats.spool import BLOCK_BYTES
 from eigenfaces.data.formats.variables import image_variable, label_variable, wants_labels
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.support import limits
-from eigenfaces.support.arrays import Array, DiskMatrix
+from eigenfaces.support.arrays import BLOCK_BYTES, Array, DiskMatrix
 from eigenfaces.support.compression import most_unpacked, open_unpacked
 from eigenfaces.text.labels import label_vector
 

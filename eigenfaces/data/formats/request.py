@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from eigenfaces.data.formats.spool import BLOCK_BYTES, Spool
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import EigenfacesError, EigenfacesWarning
 from eigenfaces.imaging.geometry import Size, parse_size
 from eigenfaces.support import limits
-from eigenfaces.support.arrays import Array, DiskMatrix, spans
+from eigenfaces.support.arrays import BLOCK_BYTES, Array, DiskMatrix, Spool, spans
 from eigenfaces.support.compression import open_unpacked
 
 _START_BYTES = 1 << 16

@@ -2,20 +2,33 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from PIL import Image
 
-from eigenfaces.data.formats.clips import Clip, Frames
 from eigenfaces.data.formats.decode import image_kind
 from eigenfaces.data.formats.request import Request
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.imaging.geometry import Size
 from eigenfaces.support import limits
 from eigenfaces.support.opencv import opencv
+
+Frames = Generator[Callable[[], Image.Image], None, None]
+"""For each frame in turn, a function that gives it in RGB. It serves until the next is taken."""
+
+
+class Clip(NamedTuple):
+    """Frames of one `size`, and their `times` in seconds. Each call of `play` starts anew."""
+
+    play: Callable[[], Frames]
+    times: Sequence[float]
+    size: Size
+    seems_cut_short: bool
+
 
 # FFmpeg's name for each container, and how its files start. None of them refers to other files.
 _CONTAINERS = {

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from PIL import Image
 
-from eigenfaces.data.formats.clips import Clip, Frames
+from eigenfaces.data.formats.video import Clip, Frames
 from eigenfaces.data.labels.paths import labels_from_paths
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.sources.source import Decoder, Source

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from eigenfaces.data.formats.clips import Clip
 from eigenfaces.data.formats.containers import Listing, list_folder, list_image
 from eigenfaces.data.formats.decode import quiet_pillow
-from eigenfaces.data.formats.known import open_file
+from eigenfaces.data.formats.filetypes import open_file
 from eigenfaces.data.formats.request import Request
+from eigenfaces.data.formats.video import Clip
 from eigenfaces.data.imageset import ImageSet, Loadable, Skipped
 from eigenfaces.data.labels.files import labels_from_file
 from eigenfaces.data.labels.paths import labels_from_pattern

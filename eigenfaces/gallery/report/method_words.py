@@ -13,8 +13,8 @@ from eigenfaces.recognition.descriptors.local import local
 from eigenfaces.recognition.descriptors.strokes import strokes
 from eigenfaces.recognition.embeddings import projections
 from eigenfaces.recognition.embeddings.damping import damped_variation
+from eigenfaces.recognition.embeddings.embedding import principal_scores
 from eigenfaces.recognition.embeddings.shape_free import shape_free
-from eigenfaces.recognition.embeddings.training import principal_scores
 from eigenfaces.recognition.matchers.fisher import FisherCosines
 from eigenfaces.recognition.matchers.fusion import Fusion
 from eigenfaces.recognition.matchers.nearest import Nearest, NearestByColumns

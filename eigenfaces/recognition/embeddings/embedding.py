@@ -113,3 +113,9 @@ class Training:
         """The training images' (n, k) scores in a subspace of their features."""
         embedding, batches = on_axes(space, space.components), self.images.batches("Learning")
         return np.vstack([embedding.apply(batch.features(self.descriptor)) for batch in batches])
+
+
+def principal_scores(training: Training) -> Learned:
+    """The features' scores on their principal components."""
+    space = training.principal()
+    return Learned(on_axes(space, space.components), space.n_components)

@@ -15,10 +15,10 @@ from eigenfaces.data.formats import (
     rawarrays,
     video,
 )
-from eigenfaces.data.formats.clips import Clip
 from eigenfaces.data.formats.containers import Listing
 from eigenfaces.data.formats.layout import Stack
 from eigenfaces.data.formats.request import Request
+from eigenfaces.data.formats.video import Clip
 from eigenfaces.errors import EigenfacesError
 
 

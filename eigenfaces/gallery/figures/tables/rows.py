@@ -8,16 +8,16 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 
 from eigenfaces.data.labels.classes import classes_of, members_of
-from eigenfaces.gallery.charts import (
+from eigenfaces.gallery.figures.charts import (
     MOST_IN_LEGEND,
     MOST_POINTS,
     on_plane,
     plane,
     scatter_by_class,
 )
+from eigenfaces.gallery.figures.tables.captions import Caption, add_arrows, add_captions, add_cross
 from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import FAINT, INK, look
-from eigenfaces.gallery.tables.captions import Caption, add_arrows, add_captions, add_cross
 from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Indices, Matrix
 from eigenfaces.tables.analysis import TableAnalysis

@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from eigenfaces.errors import EigenfacesError
-from eigenfaces.gallery.charts import on_plane, plane
+from eigenfaces.gallery.figures.charts import on_plane, plane
+from eigenfaces.gallery.figures.tables.captions import add_arrows, add_captions, add_cross
 from eigenfaces.gallery.settings import drawing
 from eigenfaces.gallery.style import COLOURS, DIVERGING, FAINT, INK, literal, new_figure, styled
-from eigenfaces.gallery.tables.captions import add_arrows, add_captions, add_cross
 from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Array, Matrix, Vector
 from eigenfaces.tables.analysis import TableAnalysis

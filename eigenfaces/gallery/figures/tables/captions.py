@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from eigenfaces.gallery.charts import HALO
+from eigenfaces.gallery.figures.charts import HALO
 from eigenfaces.gallery.style import FAINT, INK, literal
 from eigenfaces.support.arrays import Matrix, Vector
 
