@@ -87,7 +87,7 @@ class LoadOptions:
         if self.margin is not None:
             object.__setattr__(self, "margin", parse_margin(self.margin))
         told = (self.box, self.eyes, self.landmarks)
-        if self.crop_faces + sum(place is not None for place in told) > 1:
+        if bool(self.crop_faces) + sum(place is not None for place in told) > 1:
             raise EigenfacesError(
                 "give only one of `crop_faces=True`, `box=`, `eyes=` and `landmarks=`."
             )
