@@ -82,7 +82,7 @@ class ImageSet:
     def from_array(
         cls,
         pixels: ArrayLike,
-        labels: Labels | None = None,
+        labels: Labels | str | None = None,
         value_range: ValueRange | None = None,
     ) -> "ImageSet":
         """Make an image set of an array, which is not copied.

@@ -155,7 +155,7 @@ def _like(first: ImageSet, source: Loadable, options: LoadOptions, progress: Pro
     options = replace(options, align=first.can_be_aligned)
     with open_images(source, options, first.preparation) as stream:
         images = stream.load(progress)
-    return as_first_placed(images) if first.can_be_aligned else images
+    return images if first.is_aligned and not first.can_be_aligned else as_first_placed(images)
 
 
 def _check_test_set(training: ImageSet, probes: ImageSet) -> None:

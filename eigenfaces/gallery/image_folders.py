@@ -148,7 +148,7 @@ def write_repairs(
         shown += zip(batch.names, batch.to_8_bit(), whites, restored.to_8_bit(), strict=True)
         shown = sorted(shown, key=lambda row: -row[2].mean())[:_REPAIRS_SHOWN]
     if not records:
-        raise EigenfacesError("`batches=` holds no images.")
+        raise EigenfacesError("`batches` holds no images.")
     paths.append(write_records(folder / "damage.csv", records))
     names, before, found, after = zip(*shown, strict=True)
     rows = [Row(before, names, "given"), Row(found, (), "damage"), Row(after, (), "restored")]

@@ -117,7 +117,7 @@ def write_animation(frames: Sequence[Array] | Array, path: PathLike) -> Path:
     """
     pictures = [np.asarray(_as_image(frame)) for frame in frames]
     if not pictures:
-        raise EigenfacesError("`frames=` holds no picture.")
+        raise EigenfacesError("`frames` holds no picture.")
     both_ways = [*pictures, *pictures[-2:0:-1]]
     return write_clip(both_ways, np.arange(len(both_ways)) * _SECONDS_A_FRAME, path)
 

@@ -228,7 +228,7 @@ class Recognizer:
         """
         gone, everyone = set(indices), set(range(len(self.labels)))
         if not gone <= everyone:
-            raise EigenfacesError(f"`indices=` must be from 0 to {len(everyone) - 1}.")
+            raise EigenfacesError(f"`indices` must be from 0 to {len(everyone) - 1}.")
         kept = sorted(everyone - gone)
         if not kept:
             raise EigenfacesError(

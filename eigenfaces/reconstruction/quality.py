@@ -104,7 +104,7 @@ class Quality:
         try:
             baseline, points = self.baseline[which].mean(), []
         except IndexError as error:
-            raise EigenfacesError(f"`which=` must pick some of the images: {error}") from error
+            raise EigenfacesError(f"`which` must pick some of the images: {error}") from error
         for row, count in enumerate(self.components):
             point: dict[str, Any] = {"components": count}
             for name in ("mse", "psnr", "ssim"):

@@ -81,5 +81,5 @@ def test_without_opencv_landmarks_are_offered(marked_faces, monkeypatch):
 
 @pytest.mark.parametrize("option", ["eyes", "landmarks"])
 def test_points_in_memory_are_refused(marked_faces, option):
-    with pytest.raises(EigenfacesError, match="is a path"):
+    with pytest.raises(EigenfacesError, match="Save the points to a file"):
         eigenfaces.load(marked_faces, **{option: np.zeros((24, 2, 2))})
