@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import eigenfaces
 from eigenfaces import EigenfacesError, LoadOptions, Model, Recipe, gallery
@@ -114,3 +115,13 @@ def test_a_figure_of_nothing_is_refused(make_people, plot):
 def test_an_animation_needs_8_bit_pictures(tmp_path, frames):
     with pytest.raises(EigenfacesError, match="picture"):
         gallery.write_animation(frames, tmp_path / "a.gif")
+
+
+def test_what_users_of_pillow_and_scikit_learn_pass_is_taken(make_people):
+    people = make_people()
+    model = eigenfaces.train(people, "eigenfaces", 0.9, memory=1e9)
+    assert model.space.n_components == 3
+    assert model.predict(Image.fromarray(people.pixels[5])).tolist() == ["p0-1"]
+    assert model.predict(people[:0]).tolist() == []
+    with pytest.raises(EigenfacesError, match="colour"):
+        eigenfaces.load(people, colour=True)

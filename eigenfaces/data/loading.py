@@ -8,7 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -34,7 +34,7 @@ from eigenfaces.data.preparation import FACE_SIZE, LONGEST_WORKING_SIDE, Prepara
 from eigenfaces.data.sources.arrays import ArraySource, as_path_or_images
 from eigenfaces.data.sources.opening import HELD_BYTES, open_source
 from eigenfaces.data.sources.source import Decoder, Source
-from eigenfaces.errors import EigenfacesError, warn
+from eigenfaces.errors import EigenfacesError, require_choice, warn
 from eigenfaces.framing.crops import Crops, Framing
 from eigenfaces.framing.eyes import EyeTable
 from eigenfaces.framing.locators import LOCATORS, WHOLE_PHOTO, Locator
@@ -101,6 +101,8 @@ def load(
     >>> load((np.eye(12), range(12)), shape="4x3")
     ImageSet(12 images, 4x3 grey, 12 classes)
     """
+    for keyword in keywords:
+        require_choice("an option", keyword, tuple(option.name for option in fields(LoadOptions)))
     options = replace(options or LoadOptions(), **keywords)
     with open_images(source, options, preparation) as stream:
         images = stream.load(progress)

@@ -38,7 +38,7 @@ def require_fit_for_warp(has_landmarks: bool, **arguments: object) -> None:
 
 def fit_warped(
     images: ImageSet,
-    n_components: int | None,
+    n_components: int | float | None,
     variance: float | None,
     most: int,
     solver: str,

@@ -36,7 +36,7 @@ def fit_pca(
     max_components: int | None = None,
     solver: str = "auto",
     standardize: bool = False,
-    memory: int | str | None = None,
+    memory: float | str | None = None,
     seed: int = 0,
     progress: Progress = silent,
 ) -> Subspace:

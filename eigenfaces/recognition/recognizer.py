@@ -108,7 +108,8 @@ class Recognizer:
         Returns:
             (m, k) points.
         """
-        return self._embedded(_selection(probes, self.preparation), views=1)[:, 0]
+        images = _selection(probes, self.preparation)
+        return (self._embedded(images, views=1) if len(images) else self.references[:0])[:, 0]
 
     def _embedded(self, images: Selection, views: int) -> Matrix:
         """The images as (n, views, k) points."""

@@ -76,9 +76,9 @@ def _fits(value: Any, annotation: Any) -> bool:
     if isinstance(value, list | tuple) and kind is not np.ndarray and get_args(annotation):
         items = [item for item in get_args(annotation) if item is not ...]
         return all(any(_fits(one, item) for item in items) for one in value)
-    return not isinstance(value, str) and (
-        isinstance(value, Iterable) or hasattr(value, "__array__")
-    )
+    # A Pillow image has the second.
+    is_array = hasattr(value, "__array__") or hasattr(value, "__array_interface__")
+    return not isinstance(value, str) and (isinstance(value, Iterable) or is_array)
 
 
 def _in_words(annotation: Any) -> str:

@@ -10,7 +10,7 @@ _UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-def budget_in_bytes(memory: int | str | None) -> int:
+def budget_in_bytes(memory: float | str | None) -> int:
     """A budget given as bytes or as text such as `512MB`; by default half of what is free."""
     if memory is None:
         return available_bytes() // 2
