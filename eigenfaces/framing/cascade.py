@@ -28,7 +28,9 @@ _PROMISING_GROUPS = _GROUP_BOUNDS.index(_PROMISING_STAGES)
 # Each threshold is a score that windows can get exactly, so rounding would decide their fate.
 # OpenCV and scikit-image lower the thresholds by this much too.
 _THRESHOLD_TOLERANCE = 1e-5
-_LOOKUPS_IN_CACHE = 200_000
+_WINDOWS_IN_CACHE = 8000
+# For so many windows, a call for each corner costs less than making an index for each lookup.
+_WINDOWS_WORTH_A_CALL = 1500
 _CODE_COUNT = 256
 # What each block adds to a code: the bits fall clockwise from the top left.
 _BLOCK_BITS = np.array([[128, 64, 32], [1, 0, 16], [2, 4, 8]], np.uint8)
@@ -150,18 +152,27 @@ def _passing_windows(
         if not len(windows):
             break
         columns = WINDOW - group.corner_columns if mirror else group.corner_columns
-        corner_offsets = (group.corner_rows * integral.shape[1] + columns)[..., None]
+        corner_offsets = group.corner_rows * integral.shape[1] + columns
         # Where each stump's row begins in the flattened scores.
         score_offsets = _CODE_COUNT * np.arange(len(group.scores))[:, None]
         passes = np.empty(len(windows), bool)
-        for span in spans(len(windows), _LOOKUPS_IN_CACHE // corner_offsets.size):
-            # No index is out of range, and "clip" is the quickest mode.
-            corners = integral.take(corner_offsets + windows[span], mode="clip")
+        for span in spans(len(windows), _WINDOWS_IN_CACHE):
+            corners = _looked_up(integral.ravel(), corner_offsets, windows[span])
             stump_scores = group.scores.take(score_offsets + _codes(corners, mirror))
             stage_scores = group.membership @ stump_scores
             passes[span] = (stage_scores >= group.thresholds).all(axis=0)
         windows = windows[passes]
     return windows
+
+
+def _looked_up(values: Array, offsets: Indices, windows: Indices) -> Array:
+    """values[offsets[..., None] + windows]. No index is out of range, and "clip" is quickest."""
+    if len(windows) < _WINDOWS_WORTH_A_CALL:
+        return np.asarray(values.take(offsets[..., None] + windows, mode="clip"))
+    found = np.empty((offsets.size, len(windows)), values.dtype)
+    for offset, row in zip(offsets.ravel().tolist(), found, strict=True):
+        values[offset:].take(windows, out=row, mode="clip")
+    return found.reshape(*offsets.shape, -1)
 
 
 def _codes(corners: Array, mirror: bool) -> Array:

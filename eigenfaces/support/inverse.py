@@ -4,7 +4,7 @@ import numpy as np
 
 from eigenfaces.support.arrays import Matrix
 
-_LARGEST_DIRECT = 600
+_LARGEST_DIRECT, _LARGEST_DIRECT_FACTOR = 100, 50
 
 
 def positive_inverse(matrix: Matrix) -> Matrix:
@@ -25,7 +25,7 @@ def _inverse_factor(matrix: Matrix) -> Matrix:
     inv(L) = [[F, 0], [-G W F, G]],   where G = inv(L) of C - W W'.
     """
     half = len(matrix) // 2
-    if len(matrix) <= _LARGEST_DIRECT // 4:
+    if len(matrix) <= _LARGEST_DIRECT_FACTOR:
         return np.linalg.inv(np.linalg.cholesky(matrix))
     first = _inverse_factor(matrix[:half, :half])
     below = matrix[half:, :half] @ first.T
