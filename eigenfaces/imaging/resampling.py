@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from eigenfaces.imaging.geometry import Size
+from eigenfaces.imaging.levels import ValueRange, rescaled
 from eigenfaces.support.arrays import Array
 
 # Pillow's weights, so that files and arrays turn grey alike.
@@ -18,6 +19,12 @@ def grey(picture: Array) -> Array:
         return np.asarray(Image.fromarray(picture).convert("L"))
     levels: Array = picture @ _LUMA
     return levels
+
+
+def in_grey(pixels: Array, value_range: ValueRange) -> Array:
+    """(n, h, w) or (n, h, w, 3) images as (n, h, w) float32 on the 0-1 scale."""
+    levels = rescaled(pixels, value_range, (0.0, 1.0)).astype(np.float32)
+    return grey(levels) if levels.ndim == 4 else levels
 
 
 def fitted(picture: Array, size: Size) -> Array:
