@@ -23,13 +23,12 @@ from eigenfaces.support.parallel import map_threads
 SYMMETRIC = 0
 ANTISYMMETRIC = 1
 
-_MOST_LEARNED_FROM = 3000
 # A sample shows how a class varies only if it may hold several of its images.
 _LEAST_OF_A_CLASS = 6
 # Until about this many repeat photos are known, how people differ stands in for how one varies.
 _ENOUGH_REPEATS = 10
 # As float32 factors, a face takes eight times the memory of its description.
-_FACES_AT_ONCE = 256
+_FACES_AT_ONCE = 80
 _FACES_IN_CACHE = 64
 # From so many references, measuring them takes longer than opening their model does.
 _REFERENCES_WORTH_SAVING_NORMS = 5000
@@ -79,9 +78,10 @@ class MirroredCosines(WholeClasses):
     how they are learned.
     """
 
-    learns_from_references = True
     # Each reference also steadies its class's mean.
     odds_exponent = 2.0
+    # How many references a cosine is learned from at most.
+    most_learned_from = 3000
 
     def learn_cosine(
         self, descriptions: Array, classes: Indices, between_weight: float, is_for_pairs: bool
@@ -215,11 +215,11 @@ class MirroredCosines(WholeClasses):
 
         They are all the references, or the first few of each of the largest classes.
         """
-        sizes = np.bincount(self.classes)
+        sizes, most = np.bincount(self.classes), self.most_learned_from
         chosen = np.lexsort((self.classes, -sizes[self.classes]))
-        if len(chosen) > _MOST_LEARNED_FROM:
-            quota = max(_LEAST_OF_A_CLASS, _MOST_LEARNED_FROM // len(sizes))
-            chosen = chosen[rank_in_class(self.classes[chosen]) < quota][:_MOST_LEARNED_FROM]
+        if len(chosen) > most:
+            quota = max(_LEAST_OF_A_CLASS, most // len(sizes))
+            chosen = chosen[rank_in_class(self.classes[chosen]) < quota][:most]
         starts_a_class = np.diff(self.classes[chosen], prepend=-1) != 0
         return self.references[chosen, 0], np.cumsum(starts_a_class) - 1
 
