@@ -15,8 +15,9 @@ test: .venv/.with-test
 # The tests of numerical results again, with the sums of another processor.
 KERNEL ?= Haswell
 kernel-test: .venv/.with-test
-	OPENBLAS_CORETYPE=$(KERNEL) $(BIN)/pytest -q tests/compatibility tests/model tests/pca \
-		tests/recognition tests/data/test_alignment.py tests/data/test_cascade.py \
+	OPENBLAS_CORETYPE=$(KERNEL) OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto \
+		tests/compatibility tests/model tests/pca tests/recognition \
+		tests/data/test_alignment.py tests/data/test_cascade.py \
 		tests/data/test_placing.py --ignore tests/model/test_cluster.py \
 		--ignore tests/recognition/test_accuracy.py
 
@@ -27,7 +28,7 @@ oldest-test:
 	$(PYTHON) -m venv --clear .venv-oldest
 	sed -n 's/^.*"\([a-z][a-z0-9-]*\)\(\[.*\]\)\{0,1\}>=\([0-9.]*\).*/\1==\3/p' pyproject.toml > .venv-oldest/lowest.txt
 	.venv-oldest/bin/python -m pip install --quiet --constraint .venv-oldest/lowest.txt --editable ".[test]"
-	.venv-oldest/bin/pytest -q
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv-oldest/bin/pytest -q --numprocesses auto
 
 lint: .venv/.with-test .venv/.with-lint
 	$(BIN)/ruff check .

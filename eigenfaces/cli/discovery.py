@@ -7,7 +7,7 @@ from typer import Option
 
 import eigenfaces
 from eigenfaces import gallery
-from eigenfaces.cli.options import Components, Folder, Format, Json, Source, learning
+from eigenfaces.cli.options import Components, Folder, Format, Json, Source, framing_lines, learning
 from eigenfaces.cli.terminal import columns, progress, show
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import counted, some_of
@@ -85,7 +85,7 @@ def group(
 ) -> None:
     """Sort unlabelled photos by person.
 
-    Example: eigenfaces group photos/ --crop-faces --align --out outputs/people
+    Example: eigenfaces group photos/ --align --out outputs/people
     """
     from eigenfaces.discovery.groups import folders_of, tally
 
@@ -94,7 +94,8 @@ def group(
         from eigenfaces.gallery.image_folders import fill_group_folders
 
         written = out.write(lambda folder: fill_group_folders(found, folder, source, options))
-    folders, lines = folders_of(found), [f"{tally(found)}."]
+    folders, lines = folders_of(found), framing_lines(options, found.images.preparation)
+    lines.append(f"{tally(found)}.")
     for title, members in list(folders.items())[:_SHOWN_ROWS]:
         names = [found.images.names[at] for at in members]
         lines.append(f"{title} ({len(names):,}): {some_of(names, 3)}")

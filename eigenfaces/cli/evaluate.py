@@ -20,6 +20,7 @@ from eigenfaces.cli.options import (
     Protocol,
     Seed,
     Strangers,
+    framing_lines,
     learning,
     parse_counts,
     reading_the_test,
@@ -180,7 +181,8 @@ def evaluate(
                 degrade=degrade,
                 test_options=_overridden(options, for_test),
             )
-    return _present(out, as_json, style, experiment)
+    framing = framing_lines(options, experiment.images.preparation)
+    return _present(out, as_json, style, experiment, more_lines=framing)
 
 
 def _require_only_output_options(context: Context) -> None:

@@ -175,7 +175,9 @@ def restore(
     """
     if robust and mask is not None:
         raise EigenfacesError("give --mask or --robust, not both.")
-    loaded = image_model(model)
+    from eigenfaces.model.model import for_repairs
+
+    loaded = for_repairs(image_model(model))
     batches, masks = loaded.batches(source, options, progress), mask and loaded.read_masks(mask)
     details = {}
     with out.writing() as folder:

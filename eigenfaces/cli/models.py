@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import eigenfaces
 from eigenfaces.cli.options import (
+    ClosedSet,
     Json,
     Method,
     ModelPath,
@@ -14,6 +15,7 @@ from eigenfaces.cli.options import (
     Strangers,
     Warp,
     fitting,
+    framing_lines,
     learning,
     reading,
     shares,
@@ -54,6 +56,8 @@ def _description(model: "Model") -> Iterator[str]:
     way = LOCATORS.get(model.preparation.framing.placed_by or "")
     if way is not None and way.needs_file:
         yield with_flags(f"The faces were placed by {way.words}. Give it for later photos too.")
+    if model.preparation.framing.ink is not None:
+        yield "The images are ink, so later ones are brought to their ground, size and centre."
     if recognizer is not None:
         why = f", chosen by auto ({model.reason})" if model.reason else ""
         yield f"Method: {recognizer.recipe}{why}."
@@ -61,9 +65,8 @@ def _description(model: "Model") -> Iterator[str]:
 
 
 def _threshold_lines(model: "Model") -> list[str]:
-    from eigenfaces.recognition.threshold import cost_in_words
-
-    return [with_flags(line) for line in (model.rejection_note, *cost_in_words(model.threshold))]
+    cost = model.threshold.cost if model.threshold else []
+    return [with_flags(line) for line in (model.rejection_note, *cost)]
 
 
 def _summary(model: "Model") -> dict[str, Any]:
@@ -77,9 +80,10 @@ def _enrolment(model: "Model") -> str:
     return f"Enrolled: {images} of {classes}: {some_of(recognizer.classes, 8)}."
 
 
-def _save(model: "Model", out: Destination, as_json: bool) -> None:
+def _save(model: "Model", out: Destination, as_json: bool, options: LoadOptions) -> None:
     people = save_at(out, model)
-    show(as_json, {**_summary(model), "replaced_people": people}, _description(model), [out.path])
+    lines = [*framing_lines(options, model.preparation), *_description(model)]
+    show(as_json, {**_summary(model), "replaced_people": people}, lines, [out.path])
 
 
 @learning
@@ -99,7 +103,7 @@ def fit(
     """
     require_model_or_nothing(out)
     model = eigenfaces.fit(source, **settings, warp=warp, options=options, progress=progress)
-    _save(model, out, as_json)
+    _save(model, out, as_json, options)
 
 
 @learning
@@ -111,9 +115,10 @@ def train(
     method: Method = "auto",
     false_accept: Annotated[
         float | None,
-        Option(metavar="F", help="Say `unknown`, accepting at most this share of strangers."),
+        Option(metavar="F", help="The share of strangers that may get a name. By default 0.05."),
     ] = None,
     strangers: Strangers = None,
+    closed_set: ClosedSet = False,
     as_json: Json = False,
     settings: dict[str, Any],
     recipe: dict[str, Any],
@@ -121,7 +126,7 @@ def train(
 ) -> None:
     """Learn the eigenimages, and to recognise the classes.
 
-    Example: eigenfaces train faces/ --false-accept 0.05 --out faces.model
+    Example: eigenfaces train photos/ --out faces.model
     """
     from eigenfaces.model.manifest import require_savable
 
@@ -133,10 +138,11 @@ def train(
         **settings,
         false_accept=false_accept,
         strangers=strangers,
+        closed_set=closed_set,
         options=options,
         progress=progress,
     )
-    _save(model, out, as_json)
+    _save(model, out, as_json, options)
 
 
 def info(
@@ -190,7 +196,7 @@ def enroll(
         others = strangers and old.prepare(
             strangers, options_for_others(strangers, options), progress
         )
-        new = old.enroll(old.prepare(source, options, progress), label, others or None)
+        new = old.enroll(source, label, others or None, options, progress)
         new_labels.extend(new.require_recognizer().labels[len(old.require_recognizer().labels) :])
         return new
 
@@ -201,9 +207,7 @@ def enroll(
 
 
 def _state_after_change(model: "Model") -> list[str]:
-    # A threshold that is not valid was warned of already.
-    is_void = model.threshold is not None and not model.threshold.is_valid
-    return [_enrolment(model), *([] if is_void else _threshold_lines(model))]
+    return [_enrolment(model), *_threshold_lines(model)]
 
 
 @shares(options=reading)
@@ -244,17 +248,13 @@ def forget(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Remove a person's references from a model, or one of them.
+    """Remove a person or a photo, as if never seen.
 
     Example: eigenfaces forget faces.model Ada
     """
-    changed = eigenfaces.update_model(model, lambda old: old.forget(label, image, number))
+    changed = eigenfaces.update_model(model, lambda old: old.forget(label, image, number, progress))
     what = image or (label if number is None else f"reference {number}")
-    note = (
-        f"Forgot {what}. Images that were trained on still shape what the model learned, until "
-        "you train again."
-    )
-    show(as_json, _summary(changed), [note, *_state_after_change(changed)], [model])
+    show(as_json, _summary(changed), [f"Forgot {what}.", *_state_after_change(changed)], [model])
 
 
 def rename(

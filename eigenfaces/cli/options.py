@@ -14,6 +14,7 @@ from typer import Argument, Option
 
 from eigenfaces.cli.help import headed, headings_of
 from eigenfaces.data.options import LoadOptions
+from eigenfaces.data.preparation import Preparation
 from eigenfaces.output.destination import Destination
 from eigenfaces.recognition.recipe import METHODS
 
@@ -23,6 +24,9 @@ _PREPARING = "Preparing each image"
 SOURCE_HELP = "A folder, archive, array file or image, or digits, lfw-subset, olivetti or lfw."
 Source = Annotated[str, Argument(help=SOURCE_HELP)]
 ModelPath = Annotated[Path, Argument(help="A model file from `fit`, `train` or `table --save`.")]
+ClosedSet = Annotated[
+    bool, Option("--closed-set", help="Every image is one of the classes, so give the nearest.")
+]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Folder = Annotated[Destination | None, Option(metavar="DIR", help="Write tables and figures here.")]
 Format = Annotated[Literal["png", "svg", "pdf"], Option(help="The file format of the figures.")]
@@ -174,8 +178,13 @@ def preparing(
     ] = None,
     color: Annotated[bool, Option("--color", help="Keep RGB.")] = False,
     crop_faces: Annotated[
-        bool, Option("--crop-faces", help="Find and crop the face in each photo.")
-    ] = False,
+        bool | None,
+        Option(
+            "--crop-faces/--no-crop-faces",
+            help="Find and crop the face in each photo, or take it whole. train, evaluate, group "
+            "and report decide by themselves.",
+        ),
+    ] = None,
     align: Annotated[
         bool,
         Option("--align", help="Learn from the training photos to straighten and centre faces."),
@@ -186,6 +195,13 @@ def preparing(
     ] = None,
 ) -> dict[str, Any]:
     return locals()
+
+
+def framing_lines(options: LoadOptions, preparation: Preparation) -> list[str]:
+    """What to tell the user if faces were found unasked."""
+    is_unasked = options.crop_faces is None and preparation.framing.placed_by == "crop_faces"
+    line = "Faces were found in the photos, and cut out. --no-crop-faces takes photos whole."
+    return [line] if is_unasked else []
 
 
 def learning(command: Command) -> Command:

@@ -1,7 +1,6 @@
 """Commands that draw."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -16,12 +15,14 @@ from eigenfaces.cli.options import (
     Protocol,
     Source,
     Warp,
+    framing_lines,
     learning,
 )
 from eigenfaces.cli.terminal import progress, remark, show
 from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.output.destination import Destination
+from eigenfaces.support.files import write_text
 
 _GALLERY_COMPONENTS = 100
 
@@ -102,19 +103,12 @@ def report(
 
     Example: eigenfaces report digits --out digits.html
     """
-    from eigenfaces.gallery import write_report
+    from eigenfaces.gallery.report.page import report_page
 
-    def write(place: Path) -> Path:
-        return write_report(
-            source,
-            place if out.is_file else place / "report.html",
-            components,
-            method=method,
-            protocol=protocol,
-            title=title,
-            options=options,
-            progress=progress,
-            warp=warp,
+    with out.writing() as place:
+        page, preparation = report_page(
+            source, components, method, protocol, title, options, progress, warp
         )
-
-    show(as_json, {"warp": warp}, [], out.write(write))
+        write_text(place if out.is_file else place / "report.html", page)
+    written = out.path if out.is_file else out.path / "report.html"
+    show(as_json, {"warp": warp}, framing_lines(options, preparation), [written])

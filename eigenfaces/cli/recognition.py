@@ -13,7 +13,15 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from eigenfaces import gallery
-from eigenfaces.cli.options import SOURCE_HELP, Json, ModelPath, expanded, reading, shares
+from eigenfaces.cli.options import (
+    SOURCE_HELP,
+    ClosedSet,
+    Json,
+    ModelPath,
+    expanded,
+    reading,
+    shares,
+)
 from eigenfaces.cli.saving import image_model
 from eigenfaces.cli.spelling import with_flags
 from eigenfaces.cli.terminal import progress, remark, show
@@ -44,6 +52,7 @@ def identify(
         float | None,
         Option(metavar="F", help="Accept this share of strangers, in place of the model's own."),
     ] = None,
+    closed_set: ClosedSet = False,
     out: Annotated[
         Destination | None,
         Option(metavar="DIR", help="Write the photos here, with boxes and names."),
@@ -55,11 +64,10 @@ def identify(
 
     Example: eigenfaces identify faces.model party.jpg --out outputs/named
     """
-    from eigenfaces.recognition.threshold import at_rate
+    from eigenfaces.model.model import threshold_for
 
     loaded = image_model(model)
-    if false_accept is not None:
-        loaded = replace(loaded, threshold=at_rate(loaded.threshold, false_accept))
+    loaded = replace(loaded, threshold=threshold_for(loaded, false_accept, closed_set))
     visits: _Visits = {}
     # Results wait in a file, so that any number fit, and a late error leaves stdout empty.
     with tempfile.SpooledTemporaryFile(_OUTPUT_HELD_BYTES, "w+", encoding="utf-8") as text:
@@ -71,7 +79,7 @@ def identify(
         progress.clear()
         text.seek(0)
         shutil.copyfileobj(text, sys.stdout)
-    if loaded.threshold is None or not loaded.threshold.is_valid:
+    if loaded.threshold is None and loaded.references is None and not closed_set:
         remark("note", loaded.rejection_note)
     if out is not None:
         remark("note", f"the named photos are in {out.path}.")
@@ -127,7 +135,7 @@ def _lines(results: Iterator["Identification"], visits: _Visits) -> Iterator[str
 
 def _verdict_line(found: "Identification") -> str:
     nearest = ", ".join(f"{c.label} {c.distance:.4g} ({c.reference})" for c in found.candidates)
-    verdict = found.verdict if found.label is None else f"{found.label} ({found.wording})"
+    verdict = found.verdict if found.label is None else f"{found.label} ({found.verdict})"
     detail = "no face found"
     if nearest:
         detail = f"candidates: {nearest}; {found.face_space_distance:.4g} from face space"
@@ -145,18 +153,12 @@ def verify(
     """
     loaded = image_model(model)
     result = loaded.verify(first, second, options)
-    if loaded.threshold is None:
-        remark(
-            "note",
-            "this model has no threshold to judge by. Train with --false-accept or --strangers.",
-        )
-    elif not loaded.threshold.is_valid:
+    if not result.threshold:
         remark("note", loaded.rejection_note)
     if result.threshold is None:
         line = f"Distance {result.distance:.4g}."
     else:
-        line = (
-            f"{'The same person' if result.same else 'Different people'}: distance "
-            f"{result.distance:.4g}, threshold {result.threshold:.4g}."
-        )
+        one, two = ("class", "classes") if loaded.preparation.framing.ink else ("person", "people")
+        verdict = f"The same {one}" if result.same else f"Different {two}"
+        line = f"{verdict}: distance {result.distance:.4g}, threshold {result.threshold:.4g}."
     show(as_json, asdict(result), [line])

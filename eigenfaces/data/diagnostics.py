@@ -69,7 +69,8 @@ class Diagnostics:
                 f"only the first frame of {some_of(self.animated)} is used. Give an animation by "
                 "itself to read every frame."
             )
-        if self.odd_sized and not preparation.framing.locates_faces:
+        framing = preparation.framing
+        if self.odd_sized and not (framing.locates_faces or framing.ink or framing.crop_style):
             warn(
                 f"most images are {size_text(commonest(self.sizes))}, but not "
                 f"{some_of(self.odd_sized)}. All are scaled and trimmed to "

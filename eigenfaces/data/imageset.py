@@ -19,8 +19,9 @@ from eigenfaces.framing.crops import Crops, Framing
 from eigenfaces.framing.placement import Placement
 from eigenfaces.imaging.fingerprints import fingerprints
 from eigenfaces.imaging.levels import EIGHT_BIT, ValueRange, infer_range, to_8_bit
+from eigenfaces.imaging.resampling import in_grey
 from eigenfaces.support.arguments import checked
-from eigenfaces.support.arrays import Array, DiskMatrix, Indices, flattened, read_only
+from eigenfaces.support.arrays import Array, Indices, flattened, read_only
 from eigenfaces.support.display import html_pictures
 from eigenfaces.support.files import PathLike
 from eigenfaces.support.progress import Progress, silent
@@ -28,7 +29,8 @@ from eigenfaces.text.labels import Labels, given_labels, label_text, typed_label
 from eigenfaces.text.names import IMAGE_SUFFIX, NameLookup
 
 NO_FACE = "no face found"
-NO_LABELS = "these images have no labels, and recognition needs them. Give them with `labels=`."
+# A sample holds 25 faces, and some 2,000 digits, whose conventions take more to measure.
+_LEAST_SAMPLE, _SAMPLE_TIMES_SQUARED_SIZE = 25, 1_200_000_000
 _SHOWN_IN_A_NOTEBOOK = 8
 
 
@@ -56,6 +58,7 @@ class ImageSet:
         crops: where each face lay in its photo, if faces were cut out.
         label_type: the NumPy type of labels that were given in Python as other than text.
         is_range_guessed: `value_range` was inferred, so a model's may take its place.
+        is_kept_whole: they were loaded with `crop_faces=False`, so nothing frames them unasked.
     """
 
     pixels: Array
@@ -66,6 +69,7 @@ class ImageSet:
     crops: Crops | None = None
     label_type: str | None = None
     is_range_guessed: bool = False
+    is_kept_whole: bool = False
 
     def __post_init__(self) -> None:
         shape = self.pixels.shape
@@ -168,7 +172,9 @@ class ImageSet:
     def require_labels(self) -> tuple[str, ...]:
         """The n labels. Raises `EigenfacesError` if there are none."""
         if self.labels is None:
-            raise EigenfacesError(NO_LABELS)
+            raise EigenfacesError(
+                "these images have no labels, and recognition needs them. Give them with `labels=`."
+            )
         return self.labels
 
     def select(self, which: ArrayLike | slice) -> "ImageSet":
@@ -328,38 +334,18 @@ def warn_if_aligned_beforehand(images: ImageSet) -> None:
         )
 
 
-@dataclass(frozen=True, eq=False)
-class ImagesOnDisk:
-    """As an `ImageSet`, but `matrix` is in a file, which lasts as long as its source is open."""
-
-    matrix: DiskMatrix
-    labels: tuple[str, ...] | None
-    names: tuple[str, ...]
-    preparation: Preparation
-    label_type: str | None = None
-
-    def __len__(self) -> int:
-        return len(self.matrix)
-
-    def require_labels(self) -> tuple[str, ...]:
-        if self.labels is None:
-            raise EigenfacesError(NO_LABELS)
-        return self.labels
-
-    def select(self, indices: Indices) -> ImageSet:
-        """Read some of the images."""
-        return ImageSet(
-            pixels=self.matrix.take(indices).reshape(-1, *self.preparation.shape),
-            labels=self.labels and tuple(self.labels[at] for at in indices.tolist()),
-            names=tuple(self.names[at] for at in indices.tolist()),
-            value_range=self.preparation.value_range,
-            label_type=self.label_type,
-        )
+def sample_in_grey(images: ImageSet, among: Indices | None = None) -> Array:
+    """Evenly spaced images, of all or of those at some indices, as (n, h, w) on the 0-1 scale."""
+    indices = np.arange(len(images)) if among is None else among
+    by_size = min(_SAMPLE_TIMES_SQUARED_SIZE // images.matrix.shape[1] ** 2, 100 * _LEAST_SAMPLE)
+    count = min(len(indices), max(_LEAST_SAMPLE, by_size))
+    chosen = indices[np.linspace(0, len(indices) - 1, count).astype(np.intp)]
+    return in_grey(images.pixels[chosen], images.value_range)
 
 
-def photo_fingerprints(images: ImageSet | ImagesOnDisk) -> tuple[int, ...]:
+def photo_fingerprints(images: ImageSet) -> tuple[int, ...]:
     """One for each image, which is the same whenever its photo is read in the same way."""
-    faces = images.crops.faces if isinstance(images, ImageSet) and images.crops else ()
+    faces = images.crops.faces if images.crops else ()
     known = [face.unaligned_fingerprint for face in faces if face.unaligned_fingerprint is not None]
     return tuple(known if len(known) == len(images) else fingerprints(images.matrix).tolist())
 

@@ -2,6 +2,7 @@
 
 `open_images` opens the source and chooses the preparation. Its `ImageStream` takes the entries
 through the other steps, a batch at a time. `load` gathers all the batches.
+`load_to_learn` also tells what kind the images are, and so how later ones are to be framed.
 """
 
 import math
@@ -9,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,15 +22,15 @@ from eigenfaces.data.formats.decode import quiet_pillow
 from eigenfaces.data.imageset import (
     NO_FACE,
     ImageSet,
-    ImagesOnDisk,
     Loadable,
     Skipped,
     aligned,
     joined,
+    sample_in_grey,
     self_aligned,
     without_surroundings,
 )
-from eigenfaces.data.options import LoadOptions, corrected_size, locator_name
+from eigenfaces.data.options import LoadOptions, corrected, corrected_size, locator_name
 from eigenfaces.data.preparation import FACE_SIZE, LONGEST_WORKING_SIDE, Preparation
 from eigenfaces.data.sources.arrays import ArraySource, as_path_or_images
 from eigenfaces.data.sources.opening import HELD_BYTES, open_source
@@ -37,6 +38,14 @@ from eigenfaces.data.sources.source import Decoder, Source
 from eigenfaces.errors import EigenfacesError, require_choice, warn
 from eigenfaces.framing.crops import Crops, Framing
 from eigenfaces.framing.eyes import EyeTable
+from eigenfaces.framing.ink import Ink, convention_of
+from eigenfaces.framing.kinds import (
+    LEAST_PHOTO_SIDE,
+    PHOTOS_TO_JUDGE_BY,
+    are_marks,
+    are_photos,
+    crop_style_of,
+)
 from eigenfaces.framing.locators import LOCATORS, WHOLE_PHOTO, Locator
 from eigenfaces.framing.placement import Photo
 from eigenfaces.imaging.geometry import (
@@ -48,6 +57,7 @@ from eigenfaces.imaging.geometry import (
     widening,
     within,
 )
+from eigenfaces.imaging.resampling import in_grey
 from eigenfaces.support import limits
 from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import BLOCK_BYTES, Array, DiskMatrix, Spool, spans
@@ -60,14 +70,17 @@ from eigenfaces.text.names import matches
 _HELD_BYTES_WHILE_LOADING = 2_000_000_000
 _MOST_PER_BATCH = 4096
 _PHOTOS_PER_BATCH = 16
-# So many photos are shared among the cores at a time. A search starts processes for each round.
-_PHOTOS_PER_ROUND, _PHOTOS_PER_TASK = 80, 4
+# Photos are shared among the cores in rounds, and a search starts processes for each round.
+_LEAST_PER_ROUND, _MOST_PER_ROUND, _PIXELS_PER_ROUND = 80, 400, 50_000_000
+_PHOTOS_PER_TASK = 4
 _FRAME_BYTES_PER_BATCH = 70_000_000
 _PIXELS_WORTH_THREADS = 100_000
 # The surroundings, and the crops before and after.
 _COPIES_TO_ALIGN = 5
 # Faces are looked for, and cut out, in a copy of the photo with sides at least this long.
 _PHOTO_SIDE = 960
+# A mark may be a small part of its page.
+_INK_SIDE = 400
 # A large crop takes a larger copy, so that it is not enlarged from one that lost detail.
 _PHOTO_OVER_FACE = 3
 
@@ -109,16 +122,43 @@ def load(
     return self_aligned(images, progress) if options.align and preparation is None else images
 
 
+def load_to_learn(
+    source: Loadable, options: LoadOptions, progress: Progress, meets_others: bool = True
+) -> tuple[ImageSet, Preparation]:
+    """Training images, not aligned yet, and the preparation that makes later images like them.
+
+    Unless that `meets_others`, there is no need to measure how crops are cut.
+    """
+    with open_images(source, options, seeks_faces=True) as stream:
+        images = stream.load(progress)
+    preparation, framing = images.preparation, images.preparation.framing
+    if framing.locates_faces or images.is_kept_whole or not len(images):
+        return images, preparation
+    sample = sample_in_grey(images)
+    if images.crops is None and are_marks(sample):
+        ink = convention_of(sample)
+        preparation = replace(preparation, framing=Framing(ink=ink or Ink()))
+        if ink is None:
+            # Marks that lie as they happen to are given a convention.
+            images = replace(load(images, None, preparation, progress), skipped=images.skipped)
+    elif meets_others:
+        style = crop_style_of(sample, corrected_size(commonest(stream.diagnostics.sizes), options))
+        preparation = replace(preparation, framing=replace(framing, crop_style=style))
+    return images, preparation
+
+
 @contextmanager
 def open_images(
     given: Loadable,
     options: LoadOptions | None = None,
     preparation: Preparation | None = None,
     memory_bytes: float | None = None,
+    seeks_faces: bool = False,
 ) -> Iterator["ImageStream"]:
     """Open a source, of which about `memory_bytes` may be held, or by default all.
 
-    The option `align` learns nothing here. It only keeps the faces' surroundings.
+    The option `align` learns nothing here. It only keeps the faces' surroundings. With
+    `seeks_faces`, ordinary photos get `crop_faces` unless the options say otherwise.
     """
     given, options = as_path_or_images(given, options or LoadOptions(), preparation)
     name = "the image set" if isinstance(given, ImageSet) else str(given)
@@ -126,12 +166,37 @@ def open_images(
     memory_bytes = memory_bytes or _HELD_BYTES_WHILE_LOADING
     with ExitStack() as stack:
         source = open_source(given, options, stack, memory_bytes, is_loaded_whole)
+        if seeks_faces and _holds_photos(source, options):
+            options = replace(options, crop_faces=True)
         if preparation is None:
             preparation = _choose_preparation(source, options)
         else:
             source = source.on_the_scale_of(preparation.value_range, name)
             warn_if_framed_otherwise(name, source.crops, preparation.framing, options)
         yield ImageStream(name, source, preparation, options, memory_bytes, stack)
+
+
+def _holds_photos(source: Source, options: LoadOptions) -> bool:
+    """Whether its faces have still to be found, by a few of its pictures."""
+    is_settled = options.crop_faces is not None or options.placed_by or source.crops is not None
+    if is_settled or source.is_kept_whole or not source.sizes:
+        return False
+    if max(commonest(source.sizes)) < LEAST_PHOTO_SIDE:
+        return False
+    count = min(PHOTOS_TO_JUDGE_BY, len(source))
+    # Each part of a compressed tar costs a pass over it.
+    step = 1 if source.is_sequential else len(source) // count
+
+    def photos() -> Iterator[Photo]:
+        for start in range(step // 2, step * count, step):
+            for _, decode in source.decoders(slice(start, start + 1), False, (_PHOTO_SIDE,) * 2):
+                if not isinstance(pages := decode(), Skipped):
+                    picture = corrected(pages[0].picture, pages[0].value_range, options)
+                    size = corrected_size(pages[0].size, options)
+                    yield pages[0]._replace(picture=picture, size=size)
+
+    with quiet_pillow():
+        return are_photos(photos(), count)
 
 
 def _choose_preparation(source: Source, options: LoadOptions) -> Preparation:
@@ -199,30 +264,36 @@ class ImageStream:
     def load(self, progress: Progress = silent) -> ImageSet:
         """All the images, in memory. An image set that needs nothing done comes back as it is."""
         held = self.source.images
-        if held is not None and (self.options, self.preparation) == (
-            LoadOptions(),
-            held.preparation,
-        ):
+        if held is not None and self.options == LoadOptions() and self._is_prepared(held):
             self.diagnostics.sizes[self.preparation.size] = len(held)
             return held
         size = len(self.source) * self._width * (_COPIES_TO_ALIGN if self.options.align else 1)
         limits.require_memory(self.name, size, limits.SMALLER_OR_STREAMED)
-        images = self.load_up_to(math.inf, progress)
-        assert isinstance(images, ImageSet)
-        return images
-
-    def load_up_to(self, most_bytes: float, progress: Progress = silent) -> ImageSet | ImagesOnDisk:
-        """All the images: in memory, or on disk if their pixels take more than `most_bytes`."""
-        spool, parts = Spool(self._width, most_bytes, self.stack), []
+        spool, parts = Spool(self._width, math.inf, self.stack), []
         for batch in self.batches(progress):
             spool.append(batch.matrix)
             # One blank pixel stands in for each image, so that the pixels are not held twice.
             parts.append(replace(batch, pixels=np.zeros((len(batch), 1, 1), np.uint8)))
-        images, rows = joined(parts or [self._gathered([])]), spool.rows()
-        if isinstance(rows, DiskMatrix):
-            return ImagesOnDisk(rows, images.labels, images.names, self.preparation)
-        pixels = rows.reshape(-1, *self.preparation.shape)
-        return replace(images, pixels=pixels, skipped=tuple(self.diagnostics.skipped))
+        return replace(
+            joined(parts or [self._gathered([])]),
+            pixels=np.asarray(spool.rows()).reshape(-1, *self.preparation.shape),
+            skipped=tuple(self.diagnostics.skipped),
+            is_kept_whole=self.options.crop_faces is False or self.source.is_kept_whole,
+        )
+
+    def _is_prepared(self, images: ImageSet) -> bool:
+        framing = replace(self.preparation.framing, crop_style=None, ink=None)
+        as_they_are = self.preparation, replace(self.preparation, framing=framing)
+        return images.preparation in as_they_are and not len(self._to_redraw(images))
+
+    def _to_redraw(self, images: ImageSet) -> list[int]:
+        """Those of some images at the working size that are ink, and are drawn otherwise."""
+        ink, found = self.preparation.framing.ink, []
+        for span in spans(len(images) if ink else 0, self._batch_length()):
+            assert ink is not None
+            is_usual = ink.are_conventional(in_grey(images.pixels[span], images.value_range))
+            found += (span.start + np.flatnonzero(~is_usual)).tolist()
+        return found
 
     def rows(self, progress: Progress = silent) -> Array | DiskMatrix:
         """The pixels alone, one image a row: in memory if they fit the budget, else on disk."""
@@ -267,11 +338,23 @@ class ImageStream:
         if (ready := self._ready_source) is not None:
             images = ready.images_in(span)
             self.diagnostics.sizes[self.preparation.size] += len(images)
-            return images
+            return self._redrawn(images)
+        # A pen may differ from its paper in colour alone.
+        color = self.preparation.color or self.preparation.framing.ink is not None
         with quiet_pillow():
-            decoders = self.source.decoders(span, self.preparation.color, self._enough())
+            decoders = self.source.decoders(span, color, self._enough())
             by_entry = dict(self._all_prepared(decoders))
         return self._gathered(sorted(by_entry.items()))
+
+    def _redrawn(self, images: ImageSet) -> ImageSet:
+        if not (unusual := self._to_redraw(images)):
+            return images
+        pixels = images.pixels.copy()
+        for at in unusual:
+            photo = Photo("", pixels[at], images.value_range, self.preparation.size)
+            (framed,) = self.preparation.frame(photo, None, self.options)
+            pixels[at] = self.preparation.resize(framed).picture
+        return replace(images, pixels=pixels)
 
     def _prepared(self, decode: Decoder) -> list[Photo | Skipped]:
         """The steps for one entry: decode, frame, resize."""
@@ -293,7 +376,7 @@ class ImageStream:
         if not (is_search or is_cut or self._most_pixels > _PIXELS_WORTH_THREADS):
             yield from ((index, self._prepared(decode)) for index, decode in decoders)
             return
-        while some := list(islice(decoders, _PHOTOS_PER_ROUND)):
+        while some := list(islice(decoders, self._round_length)):
 
             def prepared(at: int) -> tuple[int, list[Photo | Skipped]]:
                 index, decode = some[at]
@@ -357,6 +440,10 @@ class ImageStream:
             return LOCATORS[name].locator(
                 value, encoding=options.encoding, every_face=options.every_face
             )
+        if style := framing.crop_style:
+            sizes = {corrected_size(size, options) for size in self.source.sizes}
+            if sizes - {style.source_size, self.preparation.size}:
+                return Locator(partial(style.locate, every_face=options.every_face), is_slow=True)
         return WHOLE_PHOTO if options.align or framing.aligner else None
 
     @cached_property
@@ -374,6 +461,8 @@ class ImageStream:
 
     def _enough(self) -> Size | None:
         """The size beyond which a picture need not be decoded."""
+        if self.preparation.framing.ink is not None:
+            return _INK_SIDE, _INK_SIDE
         if self._locator is None:
             # A frame comes whole in any case, and one filter scales it best.
             size = corrected_size(self.preparation.size, self.options)
@@ -391,10 +480,14 @@ class ImageStream:
     def _most_pixels(self) -> int:
         return max((width * height for width, height in self.source.sizes), default=1)
 
+    @property
+    def _round_length(self) -> int:
+        return min(max(_LEAST_PER_ROUND, _PIXELS_PER_ROUND // self._most_pixels), _MOST_PER_ROUND)
+
     def _batch_length(self) -> int:
         if self.source.is_sequential:
             return int(min(self.memory_bytes / 4, 1e9) / self._width)
-        least = _PHOTOS_PER_ROUND if self._locator and self._locator.is_slow else _PHOTOS_PER_BATCH
+        least = self._round_length if self._locator and self._locator.is_slow else _PHOTOS_PER_BATCH
         if self.source.is_array:
             least = 1
         elif self.source.is_clip:

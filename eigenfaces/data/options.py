@@ -30,7 +30,9 @@ class LoadOptions:
         size: the working size, as `"92x112"` or (width, height). By default the commonest size,
             with large photos scaled down to 320 pixels on the longer side, and 96x96 for faces.
         color: keep RGB, in place of grey.
-        crop_faces: find the clearest face of each photo, and keep only that.
+        crop_faces: keep only the clearest face of each photo, or with False take every image as it
+            is. By default `train`, `evaluate`, `find_groups` and `write_report` look for faces if
+            the images are ordinary photos, and all else takes them whole.
         exclude: a glob, or several, of the files and folders to leave out.
         strict: fail on an unreadable file, in place of listing it in `skipped`.
         label_pattern: a regular expression whose first group finds the label in each name.
@@ -55,7 +57,7 @@ class LoadOptions:
 
     size: str | Size | None = None
     color: bool = False
-    crop_faces: bool = False
+    crop_faces: bool | None = None
     exclude: str | Sequence[str] = ()
     strict: bool = False
     label_pattern: str | None = None
@@ -117,9 +119,10 @@ def without_locator(options: LoadOptions) -> LoadOptions:
     return replace(options, **{name: getattr(LoadOptions, name) for name in LOCATORS})
 
 
-def with_shape(options: LoadOptions | None, shape: str | Size | None) -> LoadOptions:
-    options = options or LoadOptions()
-    return options if shape is None else replace(options, shape=shape)
+def with_keywords(options: LoadOptions | None, **keywords: Any) -> LoadOptions:
+    """The options, with those of a function's own keywords that were given."""
+    given = {name: value for name, value in keywords.items() if value is not None}
+    return replace(options or LoadOptions(), **given)
 
 
 def corrected(picture: Array, value_range: ValueRange, options: LoadOptions) -> Array:

@@ -1,18 +1,19 @@
 """What makes images comparable, and its two steps: framing a photo, and resizing it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
 from eigenfaces.data.options import LoadOptions, corrected, corrected_size
 from eigenfaces.framing.crops import Framing, crop, resized_surroundings
+from eigenfaces.framing.ink import Ink
 from eigenfaces.framing.locators import Locator
 from eigenfaces.framing.placement import Photo
 from eigenfaces.imaging.geometry import Size, size_text
 from eigenfaces.imaging.levels import EIGHT_BIT, ValueRange, rescaled
-from eigenfaces.imaging.resampling import fitted, grey
+from eigenfaces.imaging.resampling import fitted, grey, in_grey
 from eigenfaces.support.arrays import Array
 
 LONGEST_WORKING_SIDE = 320
@@ -41,7 +42,12 @@ class Preparation:
 
     def frame(self, photo: Photo, locator: Locator | None, options: LoadOptions) -> Iterator[Photo]:
         """The parts of a photo that become images: its faces, or without a locator all of it."""
-        photo = photo.changed(lambda picture: self._corrected(picture, photo.value_range, options))
+        photo = photo.changed(lambda picture: corrected(picture, photo.value_range, options))
+        if self.framing.ink is not None and locator is None:
+            photo = self._in_ink(photo, self.framing.ink)
+        if not self.color:
+            # Grey is a third of the work to resample.
+            photo = photo.changed(lambda picture: grey(picture) if picture.ndim == 3 else picture)
         if locator is None:
             yield photo
             return
@@ -71,10 +77,18 @@ class Preparation:
         photo = photo._replace(picture=fitted(photo.picture, self.size))
         return photo.changed(lambda picture: self._converted(picture, photo.value_range))
 
-    def _corrected(self, picture: Array, value_range: ValueRange, options: LoadOptions) -> Array:
-        """The right way round, and already in grey, which is a third of the work to resample."""
-        picture = corrected(picture, value_range, options)
-        return grey(picture) if picture.ndim == 3 and not self.color else picture
+    def _in_ink(self, photo: Photo, ink: Ink) -> Photo:
+        """Drawn as the training images are, unless it is already, or holds no mark."""
+        if ink.are_conventional(in_grey(fitted(photo.picture, self.size)[None], photo.value_range)):
+            return photo
+        levels = rescaled(photo.picture, photo.value_range, (0.0, 1.0)).astype(np.float32)
+        drawn = ink.framed(levels, self.size)
+        if drawn is None:
+            return photo
+        drawn = rescaled(drawn, (0.0, 1.0), photo.value_range)
+        if photo.picture.dtype.kind in "ui":
+            drawn = np.rint(drawn).astype(photo.picture.dtype)
+        return photo._replace(picture=drawn)
 
     def _converted(self, picture: Array, value_range: ValueRange) -> Array:
         if self.color and picture.ndim == 2:
@@ -94,6 +108,8 @@ class Preparation:
             "placed_by": framing.placed_by,
             "margin": framing.margin,
             "aligned_on": framing.aligner and framing.aligner.learned_from,
+            "crop_style": framing.crop_style and framing.crop_style._asdict(),
+            "ink": framing.ink and asdict(framing.ink),
         }
 
     def __str__(self) -> str:

@@ -8,8 +8,8 @@ import numpy as np
 from eigenfaces.data.imageset import ImageSet, Loadable, self_aligned
 from eigenfaces.data.labels.classes import classes_of, rank_in_class
 from eigenfaces.data.labels.paths import warn_of_guessed_labels
-from eigenfaces.data.loading import open_images
-from eigenfaces.data.options import LoadOptions, with_shape
+from eigenfaces.data.loading import ImageStream, open_images
+from eigenfaces.data.options import LoadOptions, with_keywords
 from eigenfaces.errors import counted, some_of
 from eigenfaces.imaging.fingerprints import identical_groups
 from eigenfaces.imaging.geometry import Size, size_text
@@ -190,8 +190,12 @@ def inspect(
     >>> inspect("lfw-subset")
     Checkup(100 images, 0 skipped, 0 groups of identical ones)
     """
-    with open_images(source, with_shape(options, shape)) as stream:
-        images = self_aligned(stream.load(progress), progress)
+    with open_images(source, with_keywords(options, shape=shape)) as stream:
+        return checkup_of(stream, progress)
+
+
+def checkup_of(stream: ImageStream, progress: Progress) -> Checkup:
+    images = self_aligned(stream.load(progress), progress)
     sizes = {size_text(size): count for size, count in stream.diagnostics.sizes.most_common()}
     warn_of_guessed_labels(images.labels or (), images.names)
     misfiled = _find_misfiled(images, progress)

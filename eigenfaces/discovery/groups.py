@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from eigenfaces.data.imageset import NO_FACE, ImageSet, Loadable
+from eigenfaces.data.imageset import NO_FACE, ImageSet, Loadable, self_aligned
 from eigenfaces.data.labels.classes import members_of
 from eigenfaces.data.labels.paths import ALONE
-from eigenfaces.data.loading import load
-from eigenfaces.data.options import LoadOptions
+from eigenfaces.data.loading import open_images
+from eigenfaces.data.options import LoadOptions, with_keywords
 from eigenfaces.errors import EigenfacesError, NoVariationError, counted, some_of, warn
 from eigenfaces.imaging.fingerprints import identical_groups
 from eigenfaces.recognition.selection import Selection
@@ -100,15 +100,17 @@ def find_groups(
     *,
     options: LoadOptions | None = None,
     progress: Progress = silent,
+    crop_faces: bool | None = None,
 ) -> Groups:
-    """Sort images by who they show. Labels and file names are never used.
+    """Sort images by who they show. Every face of a photo is taken, and no label or name is used.
 
     Args:
         source: the images, as any source that `load` takes.
         groups: how many groups to make. By default as many as there seem to be.
-        options: how to read the source, as `LoadOptions`. With `crop_faces`, every face of a photo
-            is taken.
+        options: how to read the source, as `LoadOptions`.
         progress: called with the stage, the steps done and the steps in all.
+        crop_faces: True finds the face in every image, and False takes each whole. By default
+            faces are found if the images are ordinary photos.
 
     Returns:
         `Groups`, with each image's group in `numbers`, and each group's indices in `members`.
@@ -119,7 +121,7 @@ def find_groups(
     # It loads SciPy.
     from eigenfaces.discovery.clustering import cluster_numbers, face_vectors
 
-    images = _every_face(source, options or LoadOptions(), progress)
+    images = _every_face(source, with_keywords(options, crop_faces=crop_faces), progress)
     if groups is not None and not 1 <= groups <= len(images):
         raise EigenfacesError(
             f"`groups=` must be from 1 to the {len(images):,} images; got {groups}."
@@ -138,9 +140,12 @@ def find_groups(
 
 
 def _every_face(source: Loadable, options: LoadOptions, progress: Progress) -> ImageSet:
-    if not options.crop_faces:
-        return load(source, options, progress=progress)
-    images = load(source, replace(options, every_face=True), progress=progress)
+    with open_images(source, options, seeks_faces=True) as stream:
+        every_face = replace(stream.options, every_face=bool(stream.options.crop_faces))
+        images = replace(stream, options=every_face).load(progress)
+    images = self_aligned(images, progress) if options.align else images
+    if not every_face.every_face:
+        return images
     missed = [file.name for file in images.skipped if file.reason == NO_FACE]
     if not len(images):
         raise EigenfacesError(f"nothing to group: {NO_FACE} in {some_of(missed)}.")

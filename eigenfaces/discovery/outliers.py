@@ -17,7 +17,7 @@ from eigenfaces.imaging.filters import pooling, separable
 from eigenfaces.imaging.fingerprints import fingerprints
 from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.subspace import Subspace
-from eigenfaces.recognition.tradeoff import limit_at, share_to_accept
+from eigenfaces.recognition.thresholds.tradeoff import limit_at, share_to_accept
 from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Array, Indices, Matrix, Vector, spans
 from eigenfaces.support.display import html_table

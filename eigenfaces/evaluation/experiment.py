@@ -18,8 +18,9 @@ from eigenfaces.data.imageset import (
     without_surroundings,
 )
 from eigenfaces.data.labels.paths import warn_of_doubtful_labels
-from eigenfaces.data.loading import open_images
-from eigenfaces.data.options import LoadOptions, with_shape
+from eigenfaces.data.loading import load_to_learn, open_images
+from eigenfaces.data.options import LoadOptions, with_keywords
+from eigenfaces.data.preparation import Preparation
 from eigenfaces.data.sources.opening import options_for_others
 from eigenfaces.errors import EigenfacesError, NoVariationError, warn
 from eigenfaces.evaluation.comparison import Experiment
@@ -67,6 +68,7 @@ def evaluate(
     degrade: str | Sequence[str] | None = None,
     test_options: LoadOptions | None = None,
     shape: str | Size | None = None,
+    crop_faces: bool | None = None,
 ) -> Experiment:
     """Train and test each method on the same splits.
 
@@ -90,6 +92,8 @@ def evaluate(
         degrade: damage to the probes, such as `noise:0,10,20`, or a list of such.
         test_options: for reading `test`, where they differ from `options`.
         shape: the (width, height) of images that are given as rows of pixels and are not square.
+        crop_faces: True finds the face in every image, and False takes each whole. By default
+            faces are found if the images are ordinary photos.
 
     Returns:
         An `Experiment`, with a `Result` for each method, protocol and level of damage, in that
@@ -100,20 +104,26 @@ def evaluate(
     """
     if seed < 0:
         raise EigenfacesError(f"`seed=` must be at least 0; got {seed}.")
-    compared, options = titled_methods(methods), with_shape(options, shape)
+    compared, options = (
+        titled_methods(methods),
+        with_keywords(options, shape=shape, crop_faces=crop_faces),
+    )
     damages: Sequence[Damage | None] = parse_damages(degrade) if degrade else [None]
     if test is not None and protocol is not None:
         raise EigenfacesError("give a protocol or a test set, not both.")
-    with open_images(source, options) as stream:
-        first = as_first_placed(stream.load(progress))
+    meets_others = test is not None or strangers is not None
+    first, preparation = load_to_learn(source, options, progress, meets_others)
+    first = as_first_placed(first)
     warn_if_aligned_beforehand(first)
     warn_of_doubtful_labels(first.require_labels(), first.names)
     parts = {"source": first}
     if test is not None:
-        parts["test"] = _like(first, test, test_options or options, progress)
+        parts["test"] = _like(first, preparation, test, test_options or options, progress)
         _check_test_set(first, parts["test"])
     if strangers is not None:
-        others = _like(first, strangers, options_for_others(strangers, options), progress)
+        others = _like(
+            first, preparation, strangers, options_for_others(strangers, options), progress
+        )
         require_strangers(others.labels, first.require_labels())
         parts["strangers"] = replace(others, labels=(STRANGER_LABEL,) * len(others))
     images = joined(list(parts.values())) if len(parts) > 1 else first
@@ -150,10 +160,17 @@ def evaluate(
     return Experiment(settings, results, images, record, border, leaks, tuple(plans))
 
 
-def _like(first: ImageSet, source: Loadable, options: LoadOptions, progress: Progress) -> ImageSet:
+def _like(
+    first: ImageSet,
+    preparation: Preparation,
+    source: Loadable,
+    options: LoadOptions,
+    progress: Progress,
+) -> ImageSet:
     """Another source, prepared as the first, and to be aligned in each split if that is."""
     options = replace(options, align=first.can_be_aligned)
-    with open_images(source, options, first.preparation) as stream:
+    framing = replace(preparation.framing, aligner=first.preparation.framing.aligner)
+    with open_images(source, options, replace(preparation, framing=framing)) as stream:
         images = stream.load(progress)
     return images if first.is_aligned and not first.can_be_aligned else as_first_placed(images)
 
@@ -162,7 +179,7 @@ def _check_test_set(training: ImageSet, probes: ImageSet) -> None:
     sample = training.select(training.spread(_IMAGES_TO_JUDGE_A_TEST_SET_BY))
     with suppress(NoVariationError):
         space = fit_pca(sample.matrix, max_components=orientation.MOST_COMPONENTS)
-        orientation.warn_if_misread(space, probes, "test_")
+        orientation.check_orientation(space, probes, "test_")
 
 
 def _run(

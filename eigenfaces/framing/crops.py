@@ -8,6 +8,8 @@ import numpy as np
 
 from eigenfaces.errors import counted, warn
 from eigenfaces.framing.aligner import LEAST_PHOTOS, Aligner, learn_aligner, shift_and_zoom
+from eigenfaces.framing.ink import Ink
+from eigenfaces.framing.kinds import CropStyle
 from eigenfaces.framing.placement import (
     Face,
     Placement,
@@ -36,6 +38,8 @@ class Framing:
         box: or else they lie here.
         margin: the crop is widened by this share of its side, on every side.
         aligner: refines each face's place, size and tilt.
+        crop_style: the training images came as crops, and a wider photo is cut like them.
+        ink: they are ink, and a mark that is drawn otherwise is drawn anew like them.
     """
 
     placed_by: str | None = None
@@ -43,6 +47,8 @@ class Framing:
     box: PixelBox | None = None
     margin: float = 0.0
     aligner: Aligner | None = None
+    crop_style: CropStyle | None = None
+    ink: Ink | None = None
 
     @property
     def locates_faces(self) -> bool:
@@ -78,6 +84,20 @@ class Crops:
     framing: Framing
     faces: tuple[Face, ...]
     is_self_aligned: bool = False
+
+    @classmethod
+    def within(cls, surroundings: Array, pixels: Array, framing: Framing) -> "Crops":
+        """For self-aligned faces of which only their `surroundings` were kept, not their photos."""
+        size = _size_of(pixels)
+        middle = Placement.upright(*margins(size), *size, _size_of(surroundings))
+        if len(surroundings) != len(pixels) or middle.photo != with_margins(middle, size)[1]:
+            raise ValueError("surroundings of other faces")
+        faces = tuple(Face(middle, Surroundings(around, middle)) for around in surroundings)
+        return replace(cls(framing, faces).refreshed(pixels), is_self_aligned=True)
+
+    @property
+    def surroundings(self) -> Array:
+        return np.array([_surroundings(face).pixels for face in self.faces])
 
     @cached_property
     def can_be_aligned(self) -> bool:

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from eigenfaces.errors import EigenfacesError
+from eigenfaces.framing.cascade import load_cascade
+from eigenfaces.framing.detection import find_faces
 from eigenfaces.framing.eyes import EyeTable
 from eigenfaces.framing.landmarks import Landmarks
 from eigenfaces.framing.placement import Photo, Placement
@@ -52,9 +54,6 @@ def _in_box(box: PixelBox, **_: object) -> Locator:
 
 
 def _by_detector(crop_faces: bool, *, every_face: bool, **_: object) -> Locator:
-    from eigenfaces.framing.cascade import load_cascade
-    from eigenfaces.framing.detection import find_faces
-
     # Loaded here, it is not loaded again by each process that searches.
     cascade = load_cascade()
     return Locator(lambda photo: find_faces(photo, cascade, every_face), is_slow=True)

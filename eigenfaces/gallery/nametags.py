@@ -13,7 +13,7 @@ from eigenfaces.data.options import LoadOptions
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.gallery.imagefiles import ImageWriter, photo_of, photos_in
 from eigenfaces.gallery.style import COLOURS
-from eigenfaces.recognition.identification import KNOWN, Identification
+from eigenfaces.recognition.identification import NEAREST, Identification
 from eigenfaces.support.arguments import checked
 from eigenfaces.support.arrays import Array
 from eigenfaces.support.display import printable
@@ -79,7 +79,7 @@ def annotated(photo: Array, faces: Iterable[Identification]) -> Image.Image:
     for face, box in zip(found, boxes, strict=True):
         size = max(_LEAST_TEXT_SIZE, round(min(max(image.size) / 45, (box.right - box.left) / 4)))
         font, text = ImageFont.truetype(findfont("DejaVu Sans"), size), _text_of(face)
-        colour, line_width = COLOURS[0 if face.verdict == KNOWN else 1], max(1, size // 6)
+        colour, line_width = COLOURS[face.label is None], max(1, size // 6)
         outline = box.left, box.top, box.right - 1, box.bottom - 1
         draw.rectangle(outline, outline=colour, width=line_width)
 
@@ -102,8 +102,7 @@ def _box_of(face: Identification, size: tuple[int, int]) -> _Rectangle:
 
 
 def _text_of(face: Identification) -> str:
-    is_guess = face.wording != face.verdict
-    text = f"{face.wording}: {face.label}" if is_guess else face.label or face.verdict
+    text = f"{NEAREST}: {face.label}" if face.verdict == NEAREST else face.label or face.verdict
     return textwrap.fill(printable(text), _LINE_LENGTH, max_lines=_MOST_LINES, placeholder="…")
 
 

@@ -7,11 +7,14 @@ from numbers import Integral
 
 import numpy as np
 
-from eigenfaces.data.imageset import ImageSet
+from eigenfaces.data.imageset import ImageSet, photo_fingerprints
 from eigenfaces.data.labels.paths import are_from_file_names
 from eigenfaces.errors import EigenfacesError, counted, some_of, warn
+from eigenfaces.imaging.fingerprints import Seen
+from eigenfaces.recognition.identification import are_blank
 from eigenfaces.recognition.matchers.distances import all_euclidean
 from eigenfaces.recognition.recognizer import Recognizer
+from eigenfaces.recognition.selection import Selection
 from eigenfaces.support.arrays import Array, spans
 from eigenfaces.text.labels import label_text, warn_of_look_alikes
 from eigenfaces.text.names import VIDEO_SUFFIXES, NameLookup, stem_of
@@ -27,9 +30,11 @@ _FEW_DIMENSIONS, _SAME_POINT_IN_FEW = 3, 1e-6
 _VALUES_AT_ONCE = 4_000_000
 
 
-def enrolled(recognizer: Recognizer, images: ImageSet, label: object) -> Recognizer:
-    """With the images as further references, under `label` or else under their own."""
+def newcomers(recognizer: Recognizer, images: ImageSet, label: object) -> ImageSet:
+    """The images that are not enrolled yet, under `label` or else under their own."""
     given = images.require_labels() if label is None else [_checked(label)] * len(images)
+    if blank := [images.names[at] for at in np.flatnonzero(are_blank(images))]:
+        raise EigenfacesError(f"a blank image cannot be enrolled: {some_of(blank)}.")
     stems = list(map(stem_of, images.names))
     if (
         label is None
@@ -48,15 +53,10 @@ def enrolled(recognizer: Recognizer, images: ImageSet, label: object) -> Recogni
     # An older model may hold a name in another Unicode form.
     spelling = {label_text(known): known for known in recognizer.classes}
     images = replace(images, labels=tuple(spelling.get(own, own) for own in given))
-    enlarged = _without_repeats(recognizer.enroll(images), len(images))
-    newcomers = set(enlarged.classes) - set(recognizer.classes)
-    if newcomers and not recognizer.recipe.steps.suits_newcomers:
-        warn(
-            f"{recognizer.recipe.method} recognises people enrolled later poorly. `fusion` is "
-            "made for that."
-        )
-    warn_of_look_alikes(enlarged.classes, newcomers)
-    return enlarged
+    images = _without_repeats(recognizer, images)
+    new_classes = set(images.classes) - set(recognizer.classes)
+    warn_of_look_alikes([*recognizer.classes, *new_classes], new_classes)
+    return images
 
 
 def _checked(label: object) -> str:
@@ -121,10 +121,32 @@ def new_labels(recognizer: Recognizer, old: object, new: object) -> dict[str, st
     return dict.fromkeys(spellings, name)
 
 
-def _without_repeats(recognizer: Recognizer, new_count: int) -> Recognizer:
-    """Without those of the last `new_count` references whose photos come before them."""
-    labels, names = recognizer.labels, recognizer.names
-    earlier_copies = _earlier_copies(recognizer, len(labels) - new_count)
+def renamed(name: str, old: str, new: str) -> str:
+    """An image's name, with the new label where it spelled the old, as `Ada_Lee/ada-lee2.jpg`."""
+    words = r"[\W_]*".join(map(re.escape, re.split(r"[\W_]+", old)))
+    ending = r"(?!\d)" if old[-1].isdigit() else r"(?![^\W\d_])"
+    # A later number is more likely the photo's.
+    count = 1 if old.isdigit() else 0
+    return re.sub(rf"(?<![^\W_]){words}{ending}", lambda _: new, name, count=count, flags=re.I)
+
+
+def require_untrained(recognizer: Recognizer, seen: Seen, gone: list[int]) -> None:
+    """An older model cannot learn again, so it can forget only what was enrolled after training."""
+    count = len(seen.fingerprints)
+    known = recognizer.fingerprints or (None,) * len(recognizer.labels)
+    hashes = np.array([known[at] or 0 for at in gone], np.uint64)
+    is_intact = set(recognizer.labels[:count]) == set(seen.labels)
+    if min(gone) < count or not is_intact or np.isin(hashes, seen.fingerprints).any():
+        raise EigenfacesError(
+            "this model is from an earlier version. It does not hold its images, so it cannot "
+            "take these out of what it has learned. Train it again without them."
+        )
+
+
+def _without_repeats(recognizer: Recognizer, images: ImageSet) -> ImageSet:
+    """Without the photos that are enrolled, or that come earlier among the images."""
+    labels, names = recognizer.labels + images.require_labels(), recognizer.names + images.names
+    earlier_copies = _earlier_copies(recognizer, images)
     for new, copies in earlier_copies.items():
         if all(labels[copy] != labels[new] for copy in copies):
             raise EigenfacesError(
@@ -133,17 +155,20 @@ def _without_repeats(recognizer: Recognizer, new_count: int) -> Recognizer:
                 "the person."
             )
     if not earlier_copies:
-        return recognizer
+        return images
     listing = some_of([names[new] for new in sorted(earlier_copies)])
     warn(f"skipped {counted(len(earlier_copies), 'image')} already enrolled: {listing}.")
-    return recognizer.without(list(earlier_copies))
+    numbers = range(len(recognizer.labels), len(labels))
+    return images.select([number not in earlier_copies for number in numbers])
 
 
-def _earlier_copies(recognizer: Recognizer, old_count: int) -> dict[int, list[int]]:
-    """For each new reference that is a repeat, the references that it repeats."""
+def _earlier_copies(recognizer: Recognizer, images: ImageSet) -> dict[int, list[int]]:
+    """For each image that is a repeat, what it repeats. They are numbered after the references."""
+    old_count = len(recognizer.labels)
+    known = recognizer.fingerprints or (None,) * old_count
     copies: dict[int, list[int]] = defaultdict(list)
     holders: dict[int | None, list[int]] = defaultdict(list)
-    for at, fingerprint in enumerate(recognizer.fingerprints or ()):
+    for at, fingerprint in enumerate(known + photo_fingerprints(images)):
         if at >= old_count and holders[fingerprint]:
             copies[at] += holders[fingerprint]
         holders[fingerprint].append(at)
@@ -151,7 +176,7 @@ def _earlier_copies(recognizer: Recognizer, old_count: int) -> dict[int, list[in
     # Older models hold no fingerprints of their references, so there the points have to tell.
     unknown, points = holders[None], recognizer.references[:, 0]
     if unknown:
-        for new, old in _coinciding(points[old_count:], points, unknown):
+        for new, old in _coinciding(recognizer.embed(Selection.of(images)), points, unknown):
             copies[old_count + new].append(old)
     return copies
 

@@ -14,6 +14,8 @@ from eigenfaces.errors import EigenfacesError, MissingPackageError
 from eigenfaces.model.manifest import (
     FINGERPRINTS,
     FORMAT,
+    IMAGES,
+    SURROUNDINGS,
     image_model_of,
     image_parts,
     require,
@@ -38,7 +40,9 @@ Savable = Model | TableModel | TableAnalysis
 
 @checked
 def save_model(model: Savable, path: PathLike) -> None:
-    """Write a model's file. The same model gives the same bytes, and a failure leaves the old file.
+    """Write a model's file, which only its owner may read.
+
+    The same model gives the same bytes, and a failure leaves the old file.
 
     Args:
         model: from `fit` or `train`, or a table's analysis, of which no row is saved.
@@ -81,7 +85,10 @@ def _write(model: Savable, path: PathLike) -> None:
         )
     arrays = {name: array for name, array in arrays.items() if array is not None}
     manifest = {"kind": _KIND, **entries, "arrays": list(arrays)}
-    with replacing(path, is_locked=True) as file, zipfile.ZipFile(file, "w") as archive:
+    with (
+        replacing(path, is_locked=True, is_private=True) as file,
+        zipfile.ZipFile(file, "w") as archive,
+    ):
         # A bare ZipInfo has a fixed date.
         archive.writestr(
             zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, indent=1, default=np.generic.item)
@@ -204,8 +211,8 @@ def _array(archive: zipfile.ZipFile, name: str) -> Array:
         header = rawarrays.member_header(archive, file, f"{name}.npy", name)
         array = rawarrays.read_values(file, name, header)
         require(not file.read(1), f"{name} is longer than its header says")
-    kind = "u" if name == FINGERPRINTS else "f"
+    kinds = {FINGERPRINTS: "u", IMAGES: "buif", SURROUNDINGS: "buif"}.get(name, "f")
     is_description = name == "references" and array.dtype == np.uint8
-    is_sound = is_description or (array.dtype.kind == kind and np.isfinite(array).all())
+    is_sound = is_description or (array.dtype.kind in kinds and np.isfinite(array).all())
     require(is_sound, f"{name} has wrong values")
     return array

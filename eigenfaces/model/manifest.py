@@ -5,7 +5,7 @@ Reading raises ValueError, with the fault alone, where the parts do not fit toge
 
 import math
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 import numpy as np
@@ -19,26 +19,32 @@ from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.errors import EigenfacesError
 from eigenfaces.framing.aligner import WEIGHTS_SHAPE, Aligner
-from eigenfaces.framing.crops import Framing
+from eigenfaces.framing.crops import Crops, Framing
+from eigenfaces.framing.ink import Ink
+from eigenfaces.framing.kinds import CropStyle
 from eigenfaces.framing.locators import LOCATORS
 from eigenfaces.imaging.fingerprints import Seen
 from eigenfaces.imaging.geometry import parse_box, parse_margin
+from eigenfaces.model.learning import PcaSettings, References
 from eigenfaces.model.model import Model
+from eigenfaces.pca.fit import fit_pca
 from eigenfaces.pca.subspace import Subspace
-from eigenfaces.recognition.calibration import MOST_IMPOSTORS
 from eigenfaces.recognition.embeddings.embedding import Embedding
-from eigenfaces.recognition.recalibration import completed
 from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.recognition.selection import Selection
-from eigenfaces.recognition.threshold import Threshold, plain_fields
-from eigenfaces.recognition.tradeoff import Basis, Genuine, Tradeoff
-from eigenfaces.support.arrays import Array
+from eigenfaces.recognition.thresholds.calibration import MOST_IMPOSTORS
+from eigenfaces.recognition.thresholds.threshold import Threshold
+from eigenfaces.recognition.thresholds.tradeoff import Genuine, Impostors, Tradeoff
+from eigenfaces.support.arrays import Array, flattened
 from eigenfaces.tables.model import TableModel
 
 FINGERPRINTS = "fingerprints"
-FORMAT = 3
+FORMAT = 4
+IMAGES, SURROUNDINGS = "images/pixels", "images/surroundings"
 Parts = tuple[dict[str, Any], dict[str, Any]]
+# A PCA of so few multiplications takes no longer than reading components of so many bytes does.
+_QUICK_PCA, _COMPONENTS_WORTH_LEAVING_OUT = 2.5e9, 8_000_000
 _SPACE_ARRAYS = ("mean", "components", "variances", "scale")
 _EMBEDDING_ARRAYS = ("mean", "weights", "nuisance", "axes", "row_axes")
 
@@ -63,13 +69,13 @@ def image_parts(model: Model) -> Parts:
         "space": space_entry,
         "seen_labels": model.seen.labels,
         "recognizer": None,
-        **_threshold_entries(model.threshold),
+        "threshold": model.threshold and model.threshold.plain_fields(),
         "reason": model.reason,
     }
     if recognizer is not None:
         require_savable(recognizer.recipe)
         texts = {key: getattr(recognizer, key) for key in ("labels", "names", "label_type")}
-        recipe = {"method": recognizer.recipe.method, **recognizer.recipe.settings}
+        recipe = _recipe_entry(recognizer.recipe)
         hashes = recognizer.fingerprints and [
             None if one is None else f"{one:016x}" for one in recognizer.fingerprints
         ]
@@ -83,6 +89,11 @@ def image_parts(model: Model) -> Parts:
             arrays |= _under("encoder", encoder.arrays())
         if recognizer.vocabulary is not None:
             arrays |= _under("vocabulary", recognizer.vocabulary.arrays())
+    if model.references is not None:
+        manifest["references"], more = _reference_parts(model.references)
+        arrays |= more
+        if _is_quick_to_fit(space, model.references.images):
+            arrays["space/components"] = None
     if model.threshold is not None and model.threshold.tradeoff is not None:
         manifest["tradeoff"], more = _tradeoff_parts(model.threshold.tradeoff)
         arrays |= _under("tradeoff", more)
@@ -92,19 +103,59 @@ def image_parts(model: Model) -> Parts:
     return manifest, arrays
 
 
-def _threshold_entries(threshold: Threshold | None) -> dict[str, Any]:
-    if threshold is None:
-        return {"threshold": None}
-    entry = plain_fields(threshold)
-    if entry.pop("is_suspended"):
-        return {"threshold": None, "suspended_threshold": entry}
-    later = {key: entry.pop(key) for key in ("forgotten_since", "is_set_on_enrolled")}
-    return {"threshold": entry, "threshold_details": later}
+def _recipe_entry(recipe: Recipe) -> dict[str, Any]:
+    return {"method": recipe.method, **recipe.settings}
+
+
+def _reference_parts(references: References) -> Parts:
+    images = references.images
+    entry = {
+        "recipe": _recipe_entry(references.recipe),
+        "pca": asdict(references.pca),
+        "matches_on_all": references.matches_on_all,
+    }
+    surroundings = images.crops.surroundings if images.crops and images.can_be_aligned else None
+    return entry, {IMAGES: images.pixels, SURROUNDINGS: surroundings}
+
+
+def _references(
+    entry: Mapping[str, Any], arrays: Mapping[str, Array], recognizer: Recognizer
+) -> References:
+    pixels, preparation = arrays[IMAGES], recognizer.preparation
+    assert preparation is not None
+    require(pixels.shape == (len(recognizer.labels), *preparation.shape), "other images")
+    crops = None
+    if SURROUNDINGS in arrays:
+        crops = Crops.within(arrays[SURROUNDINGS], pixels, preparation.framing)
+    images = ImageSet(
+        pixels,
+        recognizer.labels,
+        recognizer.names,
+        preparation.value_range,
+        crops=crops,
+        label_type=recognizer.label_type,
+    )
+    recipe, pca = Recipe(**entry["recipe"]), PcaSettings(**entry["pca"])
+    return References(images, recipe, pca, bool(entry["matches_on_all"]))
+
+
+def _is_quick_to_fit(space: Subspace, images: ImageSet) -> bool:
+    """Whether the components are exact, and are better found again from the images than stored."""
+    is_exact = space.solver_residual is None and space.n_samples == len(images)
+    is_quick = len(images) ** 2 * space.n_features < _QUICK_PCA
+    return is_exact and is_quick and space.components.nbytes > _COMPONENTS_WORTH_LEAVING_OUT
+
+
+def _components_of(arrays: Mapping[str, Array]) -> Array:
+    rows, count = flattened(arrays[IMAGES]), len(arrays["space/variances"])
+    require(len(rows) ** 2 * rows.shape[1] < _QUICK_PCA, "no components")
+    return fit_pca(rows, max_components=count, standardize="space/scale" in arrays).components
 
 
 def _tradeoff_parts(tradeoff: Tradeoff) -> Parts:
     """A file holds only finite numbers, so the photos that were named wrongly are counted."""
-    entry, arrays = tradeoff.basis._asdict(), {"impostors": tradeoff.impostors}
+    entry, arrays = tradeoff.impostors._asdict(), {"impostors": tradeoff.distances}
+    entry |= {"stranger_cosine": tradeoff.stranger_cosine, "tightening": tradeoff.tightening}
     if tradeoff.genuine is not None:
         distances, entry["odds_gain"] = tradeoff.genuine
         arrays["genuine"], entry["genuine"] = distances[np.isfinite(distances)], len(distances)
@@ -112,21 +163,22 @@ def _tradeoff_parts(tradeoff: Tradeoff) -> Parts:
 
 
 def _tradeoff(entry: Mapping[str, Any], arrays: Mapping[str, Array]) -> Tradeoff:
-    basis, impostors = Basis(*(entry[name] for name in Basis._fields)), arrays["impostors"]
+    impostors = Impostors(*(entry[name] for name in Impostors._fields))
     count, named = entry.get("genuine", 0), arrays.get("genuine", np.empty(0))
-    odds_gain = entry.get("odds_gain", 1)
+    odds_gain, distances = entry.get("odds_gain", 1), arrays["impostors"]
+    cosine, tightening = entry.get("stranger_cosine"), entry.get("tightening", 1)
     require(
-        _are(int, basis.people, basis.images, count)
-        and _are(float, odds_gain)
-        and min(basis.people, odds_gain) > 0
-        and 0 < basis.enrolled <= 1
-        and impostors.ndim == named.ndim == 1
-        and len(impostors) > 0
+        _are(int, impostors.people, impostors.images, count)
+        and _are(float, odds_gain, cosine or 0, tightening)
+        and min(impostors.people, odds_gain) > 0
+        and 0 < impostors.enrolled <= 1
+        and distances.ndim == named.ndim == 1
+        and (len(distances) > 0 or impostors.people == 1)
         and len(named) <= count <= MOST_IMPOSTORS,
         "impossible trials of the threshold",
     )
-    distances = np.pad(named, (0, count - len(named)), constant_values=np.inf)
-    return Tradeoff(basis, impostors, Genuine(distances, odds_gain) if count else None)
+    genuine = Genuine(np.pad(named, (0, count - len(named)), constant_values=np.inf), odds_gain)
+    return Tradeoff(impostors, distances, genuine if count else None, cosine, tightening)
 
 
 def _preparation(saved: Mapping[str, Any], weights: Array | None) -> Preparation:
@@ -144,12 +196,32 @@ def _preparation(saved: Mapping[str, Any], weights: Array | None) -> Preparation
     require(placed_by is None or placed_by in LOCATORS, "an unknown way to place faces")
     (width, height), (color, crop_faces) = size, flags
     box, margin = box and parse_box(box), parse_margin(saved.get("margin", 0))
-    framing = Framing(placed_by, crop_faces, box, margin, aligner)
+    style, ink = (_numbers_in(saved.get(key)) for key in ("crop_style", "ink"))
+    framing = Framing(
+        placed_by,
+        crop_faces,
+        box,
+        margin,
+        aligner,
+        CropStyle(**style) if style else None,
+        Ink(**ink) if ink else None,
+    )
     return Preparation(width, height, color, (black, white), framing)
+
+
+def _numbers_in(entry: Mapping[str, Any] | None) -> dict[str, Any]:
+    """An entry of numbers and lists of them, with tuples for the lists."""
+    values = (entry or {}).items()
+    require(
+        all(np.isfinite(np.array(value, float)).all() for _, value in values), "a wrong framing"
+    )
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in values}
 
 
 def image_model_of(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> Model:
     preparation = _preparation(manifest["preparation"], arrays.get("aligner"))
+    if "space/components" not in arrays:
+        arrays = {**arrays, "space/components": _components_of(arrays)}
     space = _space_of(manifest["space"], arrays, "space", math.prod(preparation.shape))
     require(_are(str, manifest["reason"] or ""), "a reason that is no text")
     appearance = manifest.get("appearance") and _appearance_of(
@@ -177,6 +249,7 @@ def image_model_of(manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> 
         threshold,
         manifest["reason"],
         appearance or None,
+        manifest.get("references") and _references(manifest["references"], arrays, recognizer),
     )
 
 
@@ -229,25 +302,25 @@ def _recognizer(
 def _threshold(
     manifest: Mapping[str, Any], recognizer: Recognizer, space: Subspace
 ) -> Threshold | None:
-    is_suspended = "suspended_threshold" in manifest
-    saved = manifest["suspended_threshold" if is_suspended else "threshold"]
-    if not saved:
+    """Earlier formats could hold one that was out of date, and either suspended or still used."""
+    if not manifest["threshold"]:
         return None
-    saved = {**saved, **manifest.get("threshold_details", {})}
-    absolute, relative = saved["face_limits"]
-    threshold = Threshold(
-        **{**saved, "face_limits": (absolute, relative)}, is_suspended=is_suspended
-    )
-    limits = threshold.distance, threshold.pair_distance, absolute, relative
+    saved = {**manifest["threshold"], **manifest.get("threshold_details", {})}
+    later_images = saved.pop("enrolled_since", 0) + saved.pop("forgotten_since", 0)
+    were_enrolled = saved["impostors"] == min(space.n_samples, MOST_IMPOSTORS)
+    saved.setdefault("is_set_on_enrolled", were_enrolled)
+    face_limits = saved["face_limits"] and tuple(saved["face_limits"])
+    threshold = Threshold(**{**saved, "face_limits": face_limits})
+    limits = threshold.distance, threshold.pair_distance, *(face_limits or ())
     require(
-        _are(float, threshold.false_accept, *limits)
-        and _are(int, threshold.impostors, threshold.enrolled_since, threshold.forgotten_since)
-        and _are(bool, threshold.is_rough, threshold.is_set_on_enrolled)
-        and 0 <= threshold.enrolled_since <= len(recognizer.labels),
+        recognizer
+        and _are(float, threshold.false_accept, *limits)
+        and (face_limits is None or len(face_limits) == 2)
+        and _are(int, threshold.impostors)
+        and _are(bool, threshold.is_rough, threshold.is_set_on_enrolled),
         "an impossible threshold",
     )
-    is_older = "is_set_on_enrolled" not in saved
-    return completed(threshold, recognizer, space.n_samples) if is_older else threshold
+    return replace(threshold, is_rough=True) if later_images else threshold
 
 
 def require(condition: object, fault: str) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from eigenfaces.appearance.sampling import picture_of
 from eigenfaces.appearance.space import Appearance
-from eigenfaces.data.imageset import NO_FACE, ImageSet, Loadable
+from eigenfaces.data.imageset import NO_FACE, ImageSet, Loadable, joined
 from eigenfaces.data.labels.classes import class_sizes
 from eigenfaces.data.loading import Batches, load, open_images
 from eigenfaces.data.options import LoadOptions
@@ -18,11 +19,16 @@ from eigenfaces.data.sources.opening import HELD_BYTES
 from eigenfaces.errors import EigenfacesError, counted, some_of, warn
 from eigenfaces.imaging.fingerprints import Seen
 from eigenfaces.imaging.levels import to_8_bit
-from eigenfaces.model.enrolment import enrolled, new_labels, references_to_forget
+from eigenfaces.model.enrolment import (
+    new_labels,
+    newcomers,
+    references_to_forget,
+    renamed,
+    require_untrained,
+)
+from eigenfaces.model.learning import References, learn
 from eigenfaces.pca.checks import as_numbers, require_finite
 from eigenfaces.pca.subspace import Subspace
-from eigenfaces.recognition.calibration import DEFAULT_FALSE_ACCEPT, calibrate_on_strangers
-from eigenfaces.recognition.genuine import genuine_among_references
 from eigenfaces.recognition.identification import (
     NOT_A_FACE,
     Identification,
@@ -30,15 +36,12 @@ from eigenfaces.recognition.identification import (
     Verification,
     identify,
 )
-from eigenfaces.recognition.orientation import warn_if_misread
-from eigenfaces.recognition.recalibration import (
-    after_enrolling,
-    after_forgetting,
-    settled,
-)
+from eigenfaces.recognition.orientation import check_orientation
 from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.recognition.selection import Selection
-from eigenfaces.recognition.threshold import Threshold, at_rate, in_force
+from eigenfaces.recognition.thresholds.calibration import Calibration
+from eigenfaces.recognition.thresholds.threshold import Threshold
+from eigenfaces.recognition.thresholds.tradeoff import DEFAULT_FALSE_ACCEPT
 from eigenfaces.reconstruction.codecs import Codec, PlainCodec, rebuilt
 from eigenfaces.reconstruction.damage import find_damage
 from eigenfaces.reconstruction.measuring import measure_quality, with_storage
@@ -52,9 +55,10 @@ from eigenfaces.tables.model import is_table
 from eigenfaces.text.labels import Labels, label_text, typed_labels
 
 _REJECTS_NOBODY = (
-    "This model names the nearest class and rejects nobody. "
-    "Train with `false_accept=` or `strangers=` for a threshold."
+    "This model has no threshold, so it names the nearest class. `calibrate` sets one on photos of "
+    "strangers."
 )
+_CLOSED_SET = "This model is closed-set: it takes every image for one of its classes."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,10 +73,12 @@ class Model:
         space: the plain PCA of the pixels.
         seen: tells training images from new ones.
         recognizer: the method and the references of a model from `train`.
-        threshold: the distances beyond which an image is `unknown`, if they have been set.
+        threshold: the distances beyond which an image is `unknown`. A closed-set model has none.
         reason: why `auto` chose the method.
         appearance: with `warp=True`, the PCA of shape and texture. The model's scores, pictures
             and reconstructions are then of that.
+        references: the prepared images of a model from `train`, from which it can learn again.
+            Models of format 3 and before have none.
 
     >>> training, probes = eigenfaces.load("digits").split()
     >>> model = eigenfaces.train(training, "eigenfaces", 30)
@@ -87,6 +93,7 @@ class Model:
     threshold: Threshold | None = None
     reason: str | None = None
     appearance: Appearance | None = None
+    references: References | None = None
 
     @property
     def warp(self) -> bool:
@@ -273,7 +280,7 @@ class Model:
         Returns:
             The restored images.
         """
-        images = self.prepare(source)
+        images = for_repairs(self).prepare(source)
         if robust and mask is not None:
             raise EigenfacesError("give `mask=` or `robust=True`, not both.")
         if robust:
@@ -293,7 +300,7 @@ class Model:
         Returns:
             (n, h, w) masks, which are true at the damaged pixels.
         """
-        return find_damage(self.space, self.prepare(source))
+        return find_damage(self.space, for_repairs(self).prepare(source))
 
     @checked
     def read_masks(self, source: Loadable) -> ImageSet:
@@ -325,8 +332,8 @@ class Model:
         recognizer, images = self.require_recognizer(), self.prepare(source, options)
         if missed := [file.name for file in images.skipped if file.reason == NO_FACE]:
             raise EigenfacesError(f"{NO_FACE} in {some_of(missed)}. `identify` takes such photos.")
-        warn_if_misread(self.space, images)
-        best = recognizer.match(recognizer.embed(images)).ranking[:, 0]
+        check_orientation(self.space, images)
+        best = recognizer.match(recognizer.embed(Selection.of(images))).ranking[:, 0]
         return np.asarray(typed_labels(recognizer.classes, recognizer.label_type)[best])
 
     @checked
@@ -354,6 +361,7 @@ class Model:
         progress: Progress = silent,
         *,
         false_accept: float | None = None,
+        closed_set: bool = False,
     ) -> Identifications:
         """Say whom each image shows, or each face in it.
 
@@ -363,6 +371,7 @@ class Model:
             options: how the source is read, as for `load`.
             progress: called with (stage, done, total) as the work goes on.
             false_accept: move the threshold to this share of strangers, for this call only.
+            closed_set: every image is of one of the classes, so apply no threshold.
 
         Returns:
             A list with a result for each face, which has `name`, `label`, `verdict` and
@@ -373,7 +382,9 @@ class Model:
         >>> found.label, len(found.candidates)
         ('3', 2)
         """
-        found = self.identifications(source, top, options, progress, false_accept=false_accept)
+        found = self.identifications(
+            source, top, options, progress, false_accept=false_accept, closed_set=closed_set
+        )
         return Identifications(found)
 
     @checked
@@ -385,6 +396,7 @@ class Model:
         progress: Progress = silent,
         *,
         false_accept: float | None = None,
+        closed_set: bool = False,
     ) -> Iterator[Identification]:
         """As `identify`, for a source that may not fit in memory.
 
@@ -394,6 +406,7 @@ class Model:
             options: how the source is read, as for `load`.
             progress: called with (stage, done, total) as the work goes on.
             false_accept: move the threshold to this share of strangers, for this call only.
+            closed_set: every image is of one of the classes, so apply no threshold.
 
         Returns:
             An iterator of the results. Photos with no face come last.
@@ -401,9 +414,7 @@ class Model:
         recognizer = self.require_recognizer()
         if top < 1:
             raise EigenfacesError(f"top must be at least 1; got {top}.")
-        threshold = (
-            self.threshold if false_accept is None else at_rate(self.threshold, false_accept)
-        )
+        threshold = threshold_for(self, false_accept, closed_set)
         options = replace(options or LoadOptions(), every_face=True)
         with open_images(source, options, self.preparation, HELD_BYTES) as stream:
 
@@ -413,10 +424,8 @@ class Model:
 
             for number, batch in enumerate(stream.batches(progress)):
                 if not number:
-                    warn_if_misread(self.space, batch)
-                yield from map(
-                    timed, identify(batch, recognizer, self.space, in_force(threshold), top)
-                )
+                    check_orientation(self.space, batch)
+                yield from map(timed, identify(batch, recognizer, self.space, threshold, top))
             for name, reason, _ in stream.diagnostics.skipped:
                 if reason == NO_FACE:
                     yield timed(Identification(name, None, NOT_A_FACE, ()))
@@ -433,10 +442,9 @@ class Model:
             options: how both are read, as for `load`.
 
         Returns:
-            A result with their `distance`, the `threshold`, and `same`. Without a threshold, the
-            last two are None.
+            A result with their `distance`, the `threshold`, and `same`.
         """
-        recognizer, points = self.require_recognizer(), []
+        recognizer, images = self.require_recognizer(), []
         for source in (first, second):
             image = self.prepare(source, options)
             if len(image) != 1:
@@ -444,25 +452,41 @@ class Model:
                     f"verify compares two images, but {source} holds {len(image):,}. `crop` "
                     "writes each face of a set or a clip as a file of its own."
                 )
-            points.append(recognizer.embed(image))
+            images.append(image)
+        points = (recognizer.embed(Selection.of(image)) for image in images)
         distance = float(recognizer.matcher.paired(*points)[0])
-        threshold = in_force(self.threshold)
-        limit = None if threshold is None else threshold.pair_distance
-        return Verification(None if limit is None else distance < limit, distance, limit)
+        threshold = self.threshold or self._threshold_at_need
+        if threshold is None:
+            return Verification(None, distance, None)
+        is_same = distance < threshold.pair_distance or np.array_equal(images[0], images[1])
+        if is_same and self.references is not None:
+            # To a model of faces, any two things that are none may look alike.
+            found = identify(joined(images), recognizer, self.space, threshold, 1)
+            is_same = all(one.verdict != NOT_A_FACE for one in found)
+        return Verification(is_same, distance, threshold.pair_distance)
+
+    @cached_property
+    def _threshold_at_need(self) -> Threshold | None:
+        """For a closed-set model. An older one that has no threshold goes on without."""
+        return calibration_of(self).on_enrolled(DEFAULT_FALSE_ACCEPT) if self.references else None
 
     @checked
     def enroll(
-        self, source: Loadable, label: object = None, strangers: Loadable | None = None
+        self,
+        source: Loadable,
+        label: object = None,
+        strangers: Loadable | None = None,
+        options: LoadOptions | None = None,
+        progress: Progress = silent,
     ) -> "Model":
-        """Add images as references. The old photos are not needed.
-
-        A threshold is set anew where that can be done. Otherwise it is no longer valid, and the
-        model rejects nobody.
+        """Add images as references, as if they had been trained on. The old photos are not needed.
 
         Args:
             source: anything that `load` takes. It is prepared as the training images were.
             label: whom all the images show. By default their own labels.
-            strangers: images of other people, to set the threshold on.
+            strangers: images of other people, to set the threshold on. It is set anew in any case.
+            options: how the source is read, as for `load`.
+            progress: called with (stage, done, total) as the work goes on.
 
         Returns:
             A new model. This one does not change.
@@ -472,28 +496,56 @@ class Model:
         >>> model.predict(digits[5]).tolist()
         ['five']
         """
-        images = self.prepare(source)
-        warn_if_misread(self.space, images)
-        before = self.require_recognizer()
-        after = enrolled(before, images, label)
-        added = len(after.labels) - len(before.labels)
-        threshold = self.threshold and after_enrolling(self.threshold, added)
+        recognizer, held = (
+            self.require_recognizer(),
+            self.references.images if self.references else None,
+        )
+        if held is not None and held.can_be_aligned:
+            options = replace(options or LoadOptions(), align=True)
+        images = self.prepare(source, options, progress)
+        check_orientation(self.space, images)
+        images = newcomers(recognizer, images, label)
+        changed = self
+        if len(images):
+            enlarged = recognizer.enroll(Selection.of(images, progress))
+            changed = self._with(enlarged, held and joined([held, images]), progress)
         if strangers is not None:
-            return replace(self, recognizer=after, threshold=threshold).calibrate(strangers)
-        return self._with(after, threshold)
+            return changed.calibrate(strangers, progress=progress)
+        return self if changed is self else self._recalibrated(changed, progress)
 
-    def _with(self, recognizer: Recognizer, threshold: Threshold | None) -> "Model":
-        """With other references, and a threshold that either holds for them or is not used."""
-        threshold = threshold and settled(threshold, recognizer)
-        if threshold is not None and not threshold.is_valid:
-            warn(threshold.promise)
-        return replace(self, recognizer=recognizer, threshold=threshold)
+    def _with(self, recognizer: Recognizer, images: ImageSet | None, progress: Progress) -> "Model":
+        """With other references, and all that follows from their images learned again."""
+        if self.references is None or images is None:
+            return replace(self, recognizer=recognizer)
+        steps, references = recognizer.recipe.steps, replace(self.references, images=images)
+        # Features that were not learned are the same whoever else is enrolled.
+        ready = None if steps.learns_embedding or steps.vocabulary else recognizer
+        learned = learn(references, self.preparation, progress, recognizer=ready)
+        return replace(self, **learned._asdict())
+
+    def _recalibrated(self, changed: "Model", progress: Progress) -> "Model":
+        """`changed`, with a threshold at this model's rate, if this has one."""
+        old, calibration = self.threshold, calibration_of(changed, progress)
+        if old is None:
+            return changed
+        if not calibration.can_hold_out:
+            warn(
+                f"this model is from an earlier version, and lost its threshold. {_REJECTS_NOBODY}"
+            )
+            return replace(changed, threshold=None)
+        new = calibration.on_enrolled(old.false_accept)
+        if not old.is_set_on_enrolled:
+            new = new.tightened(old, calibration_of(self, progress).on_enrolled(old.false_accept))
+        if changed.references is None:
+            # Its pixel subspace is as it was.
+            new = replace(new, face_limits=old.face_limits)
+        return replace(changed, threshold=new)
 
     @checked
     def calibrate(
         self, strangers: Loadable, false_accept: float | None = None, progress: Progress = silent
     ) -> "Model":
-        """Set the threshold anew.
+        """Set the threshold anew, on photos of other people.
 
         Args:
             strangers: images of people who are not enrolled, as anything that `load` takes.
@@ -505,41 +557,43 @@ class Model:
         """
         if false_accept is None:
             false_accept = self.threshold.false_accept if self.threshold else DEFAULT_FALSE_ACCEPT
-        recognizer = self.require_recognizer()
         others = Selection.of(self.prepare(strangers, progress=progress), progress)
-        # While the references are as they were, so is the distance of their new photos.
-        old = self.threshold.tradeoff if self.threshold and self.threshold.is_valid else None
-        genuine = genuine_among_references(recognizer) if old is None else old.genuine
-        threshold = calibrate_on_strangers(recognizer, self.space, others, false_accept, genuine)
+        threshold = calibration_of(self, progress).on_strangers(others, false_accept)
         return replace(self, threshold=threshold)
 
     @checked
     def forget(
-        self, label: object = None, image: str | None = None, number: int | None = None
+        self,
+        label: object = None,
+        image: str | None = None,
+        number: int | None = None,
+        progress: Progress = silent,
     ) -> "Model":
-        """Remove a person's references, or one reference.
-
-        A threshold stays valid or is set anew where it can be. Otherwise the model rejects nobody.
+        """Remove a person, or one reference, as if the model had never seen them.
 
         Args:
             label: whom to remove.
             image: remove only the reference of this name.
             number: remove only the reference of this number, counted from 1.
+            progress: called with (stage, done, total) as the work goes on.
 
         Returns:
             A new model. This one does not change.
         """
-        before = self.require_recognizer()
-        gone = references_to_forget(before, label, image, number)
-        after = before.without(gone)
-        lost = set(before.classes) - set(after.classes)
-        seen = replace(self.seen, labels=tuple(one for one in self.seen.labels if one not in lost))
-        threshold = self.threshold and after_forgetting(self.threshold, before, gone)
-        return replace(self, seen=seen)._with(after, threshold)
+        recognizer, held = (
+            self.require_recognizer(),
+            self.references.images if self.references else None,
+        )
+        gone = references_to_forget(recognizer, label, image, number)
+        smaller = recognizer.without(gone)
+        if held is None:
+            require_untrained(recognizer, self.seen, gone)
+        kept = held and held.select(np.delete(np.arange(len(held)), gone))
+        return self._recalibrated(self._with(smaller, kept, progress), progress)
 
     @checked
     def rename(self, old: object, new: object) -> "Model":
-        """Change a label.
+        """Change a label, also where the names of its references spell it.
 
         Args:
             old: the label now.
@@ -551,9 +605,20 @@ class Model:
         recognizer = self.require_recognizer()
         changes = new_labels(recognizer, old, new)
         labels = tuple(changes.get(label, label) for label in recognizer.labels)
+        names = tuple(
+            renamed(name, label, changes[label]) if label in changes else name
+            for label, name in zip(recognizer.labels, recognizer.names, strict=True)
+        )
         seen_labels = tuple(sorted({changes.get(label, label) for label in self.seen.labels}))
-        renamed = replace(self, seen=replace(self.seen, labels=seen_labels))
-        return renamed._with(replace(recognizer, labels=labels), self.threshold)
+        references = self.references and replace(
+            self.references, images=replace(self.references.images, labels=labels, names=names)
+        )
+        return replace(
+            self,
+            seen=replace(self.seen, labels=seen_labels),
+            recognizer=replace(recognizer, labels=labels, names=names),
+            references=references,
+        )
 
     def require_recognizer(self) -> Recognizer:
         """The recogniser. Raises `EigenfacesError` for a model from `fit`, which has none."""
@@ -566,7 +631,9 @@ class Model:
     @property
     def rejection_note(self) -> str:
         """In a sentence, whom the model rejects."""
-        return self.threshold.promise if self.threshold else _REJECTS_NOBODY
+        if self.threshold is not None:
+            return self.threshold.promise
+        return _REJECTS_NOBODY if self.references is None else _CLOSED_SET
 
     def summary(self) -> dict[str, Any]:
         """What `fit`, `train` and `info` print with `--json`."""
@@ -608,3 +675,26 @@ def codec_of(model: Model, n_components: int | None = None) -> Codec:
         # A model whose `space` was cut short has no more of these either.
         codec = model.appearance.truncate(model.space.n_components)
     return codec if n_components is None else codec.truncate(n_components)
+
+
+def calibration_of(model: Model, progress: Progress = silent) -> Calibration:
+    training = Selection.of(model.references.images, progress) if model.references else None
+    return Calibration(model.require_recognizer(), model.space, training)
+
+
+def threshold_for(model: Model, false_accept: float | None, closed_set: bool) -> Threshold | None:
+    """The threshold that `identify` applies when it is given these."""
+    if false_accept is None:
+        return None if closed_set else model.threshold
+    if closed_set:
+        raise EigenfacesError("`closed_set=True` takes no `false_accept=`.")
+    threshold = model.threshold or model._threshold_at_need
+    if threshold is None:
+        raise EigenfacesError(f"`false_accept=` cannot be used. {_REJECTS_NOBODY}")
+    return threshold.at_rate(false_accept)
+
+
+def for_repairs(model: Model) -> Model:
+    """A model that leaves ink as it is. Damage would make a mark look badly drawn."""
+    framing = replace(model.preparation.framing, ink=None)
+    return replace(model, preparation=replace(model.preparation, framing=framing))

@@ -1,49 +1,35 @@
 """Making a model from a source."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from eigenfaces.data.imageset import (
-    ImageSet,
-    ImagesOnDisk,
-    Loadable,
-    photo_fingerprints,
-    self_aligned,
-)
+from eigenfaces.data.imageset import NO_FACE, ImageSet, Loadable, sample_in_grey, self_aligned
+from eigenfaces.data.labels.classes import classes_of
 from eigenfaces.data.labels.paths import warn_of_doubtful_labels
-from eigenfaces.data.loading import load, open_images
-from eigenfaces.data.options import LoadOptions, with_shape
+from eigenfaces.data.loading import load, load_to_learn, open_images
+from eigenfaces.data.options import LoadOptions, with_keywords
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.data.sources.opening import options_for_others
+from eigenfaces.errors import EigenfacesError, some_of
+from eigenfaces.framing.kinds import are_marks
 from eigenfaces.imaging.fingerprints import Seen, fingerprints
 from eigenfaces.imaging.geometry import Size
-from eigenfaces.model.model import Model
+from eigenfaces.model.learning import MOST_COMPONENTS, PcaSettings, References, learn
+from eigenfaces.model.model import Model, calibration_of
 from eigenfaces.model.warping import MOST_WARPED, fit_warped, require_fit_for_warp
-from eigenfaces.pca.fit import fit_pca
-from eigenfaces.pca.subspace import Subspace
-from eigenfaces.recognition.calibration import (
-    DEFAULT_FALSE_ACCEPT,
-    calibrate_on_strangers,
-    calibrate_on_training,
-    genuine_of,
-)
 from eigenfaces.recognition.choice import choose
 from eigenfaces.recognition.recipe import Recipe, as_recipe
-from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.recognition.selection import Selection
+from eigenfaces.recognition.thresholds.calibration import enrolled_as_impostors
+from eigenfaces.recognition.thresholds.tradeoff import DEFAULT_FALSE_ACCEPT
 from eigenfaces.support.arguments import checked
-from eigenfaces.support.memory import SMALLEST_BUDGET, budget_in_bytes
+from eigenfaces.support.memory import budget_in_bytes
 from eigenfaces.support.progress import Progress, silent
-
-MOST_COMPONENTS = 400
-_MOST_BASIS_BYTES = 64_000_000
-_MOST_PIXEL_BYTES_HELD = 300_000_000
 
 
 @checked
@@ -54,6 +40,8 @@ def train(
     *,
     false_accept: float | None = None,
     strangers: Loadable | None = None,
+    closed_set: bool = False,
+    crop_faces: bool | None = None,
     variance: float | None = None,
     solver: str = "auto",
     standardize: bool = False,
@@ -69,14 +57,17 @@ def train(
     Args:
         source: anything that `load` takes, such as a folder with a subfolder for each person, or
             a pair of (n, h, w) images and n labels.
-        method: a method's name, or a `Recipe` with its settings. By default `auto`, which chooses
-            one by the training images.
+        method: a method's name, or a `Recipe` with its settings. By default `auto`, which is
+            `combined` for faces, and otherwise tries some methods on the training images.
         n_components: how many components to keep. By default up to 400 for pictures, and for
             matching as many as the method has by default.
-        false_accept: the share of strangers that may be taken for someone enrolled, such as 0.05.
-            Without it or `strangers`, the model rejects nobody.
-        strangers: images of other people to set the threshold on. Without them it is set on
-            training people held out of the fit, which takes at least 10.
+        false_accept: the share of strangers that may be taken for someone enrolled. By default
+            0.05, but ink, such as digits, gets no threshold unless it is given.
+        strangers: images of other people to set the threshold on. By default it is set on the
+            training people, each held out of a fit in turn.
+        closed_set: every later image will be of one of the classes, so set no threshold.
+        crop_faces: True finds the face in every image, and False takes each whole. By default
+            faces are found if the images are ordinary photos.
         variance: in place of `n_components`, keep enough for this share of the variance.
         solver: `svd`, `eigh`, `randomized` or `power`. By default `auto`, which is always exact.
         standardize: scale each pixel to variance 1 first.
@@ -89,40 +80,65 @@ def train(
 
     Returns:
         A model that can `predict`, `identify` and `verify`, besides all that one from `fit` can.
+        It holds the prepared images.
 
     >>> from sklearn.datasets import load_digits
     >>> X, y = load_digits(return_X_y=True)
     >>> train((X[100:], y[100:]), "eigenfaces", n_components=30).predict(X[:5])
     array([0, 1, 2, 3, 4])
     """
-    recipe, options, budget = as_recipe(method), with_shape(options, shape), budget_in_bytes(memory)
+    recipe, budget = as_recipe(method), budget_in_bytes(memory)
+    options = with_keywords(options, shape=shape, crop_faces=crop_faces)
+    asks_for_threshold = false_accept is not None or strangers is not None
+    if closed_set and asks_for_threshold:
+        raise EigenfacesError("`closed_set=True` takes no `false_accept=` or `strangers=`.")
+
+    images, preparation = load_to_learn(source, options, progress)
+    if not isinstance(source, str | os.PathLike):
+        # The model must not change with the caller's array.
+        images = replace(images, pixels=images.pixels.copy())
+    images = self_aligned(images, progress)
+    _require_every_class(images)
+    warn_of_doubtful_labels(images.require_labels(), images.names)
+    rate = DEFAULT_FALSE_ACCEPT if false_accept is None else false_accept
+    if strangers is None and len(images):
+        _, impostors = enrolled_as_impostors(classes_of(images.require_labels())[1], rate)
+        impostors.require_enough(rate)
+
+    choice = choose(Selection.of(images, progress), recipe)
     is_sized = n_components is not None or variance is not None
-    pca = partial(fit_pca, variance=variance, solver=solver, standardize=standardize, seed=seed)
-    with _training_images(source, options, progress) as images:
-        training = Selection.of(images, progress)
-        warn_of_doubtful_labels(training.labels, images.names)
-        choice = choose(training, recipe)
+    count = n_components if is_sized else recipe.components
+    pca = PcaSettings(count, variance, solver, standardize, seed)
+    references = References(images, choice.recipe, pca, is_sized and recipe.method != "auto")
+    space = None
+    if scheduler:
+        as_found = replace(options, crop_faces=preparation.framing.placed_by == "crop_faces")
+        with _on_cluster(scheduler, source, as_found, progress) as rows:
+            space = pca.space_of(rows.matrix, budget, progress)
+    learned = learn(references, preparation, progress, budget, space)
+    model = Model(**learned._asdict(), reason=choice.reason)
 
-        pca = partial(pca, n_components=n_components if is_sized else recipe.components)
-        elsewhere = scheduler and _on_cluster(scheduler, source, options, progress)
-        with elsewhere or nullcontext(_rows_of(images)) as rows:
-            model = _pixel_model(rows, pca, MOST_COMPONENTS, budget, progress)
+    if strangers is not None:
+        others = model.prepare(strangers, options_for_others(strangers, options), progress)
+        return model.calibrate(others, rate, progress)
+    if closed_set or (_are_ink(images) and not asks_for_threshold):
+        return model
+    return replace(model, threshold=calibration_of(model, progress).on_enrolled(rate))
 
-        chosen = _with_components(choice.recipe, model.space, is_sized and recipe.method != "auto")
-        recognizer = Recognizer.fit(training, chosen, model.space)
-        recognizer = replace(recognizer, fingerprints=photo_fingerprints(images))
 
-        threshold = None
-        if strangers is not None:
-            others = model.prepare(strangers, options_for_others(strangers, options), progress)
-            rate = DEFAULT_FALSE_ACCEPT if false_accept is None else false_accept
-            genuine = genuine_of(recognizer, model.space, training)
-            threshold = calibrate_on_strangers(
-                recognizer, model.space, Selection.of(others, progress), rate, genuine
-            )
-        elif false_accept is not None:
-            threshold = calibrate_on_training(recognizer, model.space, training, false_accept)
-    return replace(model, recognizer=recognizer, threshold=threshold, reason=choice.reason)
+def _require_every_class(images: ImageSet) -> None:
+    """A model that lacks someone would call them a stranger."""
+    present = set(images.require_labels())
+    lost = {file.label for file in images.skipped if file.reason == NO_FACE} - present
+    if lost:
+        raise EigenfacesError(
+            f"{NO_FACE} in any photo of {some_of(sorted(map(str, lost)))}. Give other photos of "
+            "them, or leave them out with `exclude=`. `crop_faces=False` takes all photos whole."
+        )
+
+
+def _are_ink(images: ImageSet) -> bool:
+    return not images.preparation.framing.crop_faces and are_marks(sample_in_grey(images))
 
 
 @checked
@@ -169,7 +185,7 @@ def fit(
     >>> fit("digits", 20).eigenimages.shape
     (20, 8, 8)
     """
-    options, budget = with_shape(options, shape), budget_in_bytes(memory)
+    options, budget = with_keywords(options, shape=shape), budget_in_bytes(memory)
     if warp:
         has_landmarks = bool(options.landmarks or getattr(source, "landmarks", None))
         require_fit_for_warp(
@@ -178,23 +194,11 @@ def fit(
         images = self_aligned(load(source, options, progress=progress), progress)
         most = MOST_WARPED if max_components == MOST_COMPONENTS else max_components
         return fit_warped(images, n_components, variance, most, solver, seed, progress)
-    pca = partial(fit_pca, variance=variance, solver=solver, standardize=standardize, seed=seed)
-    pca = partial(pca, n_components=n_components)
+    pca = PcaSettings(n_components, variance, solver, standardize, seed, max_components)
     elsewhere = scheduler and _on_cluster(scheduler, source, options, progress)
     with elsewhere or _streamed(source, options, budget, progress) as rows:
-        return _pixel_model(rows, pca, max_components, budget, progress)
-
-
-@contextmanager
-def _training_images(
-    source: Loadable, options: LoadOptions, progress: Progress
-) -> Iterator[ImageSet | ImagesOnDisk]:
-    """A source's images, aligned if that is asked for. A large one's pixels stay on disk."""
-    if options.align or not isinstance(source, str | os.PathLike):
-        yield self_aligned(load(source, options, progress=progress), progress)
-        return
-    with open_images(source, options, None, _MOST_PIXEL_BYTES_HELD) as stream:
-        yield stream.load_up_to(_MOST_PIXEL_BYTES_HELD, progress)
+        space = pca.space_of(rows.matrix, budget, progress, rows.budget_used)
+    return Model(rows.preparation, space, rows.seen)
 
 
 class _Rows(NamedTuple):
@@ -210,11 +214,6 @@ class _Rows(NamedTuple):
     budget_used: int = 0
 
 
-def _rows_of(images: ImageSet | ImagesOnDisk) -> _Rows:
-    matrix = images.matrix
-    return _Rows(images.preparation, matrix, Seen.of(fingerprints(matrix), images.labels or ()))
-
-
 @contextmanager
 def _streamed(
     source: Loadable, options: LoadOptions, budget: int, progress: Progress
@@ -223,13 +222,15 @@ def _streamed(
     with open_images(source, options, None, budget / 3) as stream:
         crops = stream.source.crops
         if options.align or (crops is not None and crops.can_be_aligned):
-            rows = _rows_of(self_aligned(stream.load(progress), progress))
+            images = self_aligned(stream.load(progress), progress)
+            preparation, labels = images.preparation, images.labels or ()
+            matrix: Any = images.matrix
         else:
-            matrix = stream.rows(progress)
-            seen = Seen.of(fingerprints(matrix), stream.diagnostics.labels)
-            rows = _Rows(stream.preparation, matrix, seen)
-        is_held_for_us = stream.source.images is None and isinstance(rows.matrix, np.ndarray)
-        yield rows._replace(budget_used=rows.matrix.nbytes if is_held_for_us else 0)
+            preparation, matrix = stream.preparation, stream.rows(progress)
+            labels = tuple(stream.diagnostics.labels)
+        is_held_for_us = stream.source.images is None and isinstance(matrix, np.ndarray)
+        seen = Seen.of(fingerprints(matrix), labels)
+        yield _Rows(preparation, matrix, seen, matrix.nbytes if is_held_for_us else 0)
 
 
 @contextmanager
@@ -240,26 +241,3 @@ def _on_cluster(
 
     with read_on_cluster(scheduler, source, options, progress) as found:
         yield _Rows(*found)
-
-
-def _pixel_model(
-    rows: _Rows, pca: Callable[..., Subspace], most: int, budget: int, progress: Progress
-) -> Model:
-    # As many components as make a file of a handy size, and fit well within the budget.
-    width = rows.matrix.shape[1]
-    by_file = max(50, _MOST_BASIS_BYTES // (8 * width))
-    most = max(1, min(most, by_file, budget // (32 * width))) if most > 0 else most
-    memory = max(budget - rows.budget_used, budget // 2, SMALLEST_BUDGET)
-    space = pca(rows.matrix, max_components=most, memory=memory, progress=progress)
-    return Model(rows.preparation, space, rows.seen)
-
-
-def _with_components(recipe: Recipe, space: Subspace, is_sized: bool) -> Recipe:
-    """The recipe with the components of the model's subspace, if it takes them from there."""
-    if is_sized and recipe.components is None and "components" in recipe.steps.settings:
-        recipe = replace(recipe, components=space.n_components)
-    if recipe.steps.shares_model_pca and recipe.uses_raw_pixels:
-        # Every calibration fold then keeps as many.
-        count = min(space.n_components, recipe.components or recipe.steps.components or 0)
-        return replace(recipe, components=count)
-    return recipe

@@ -1,4 +1,4 @@
-"""The method `auto`: choosing a recipe by cross-validation on the training images."""
+"""The method `auto`: `combined` for faces, and for anything else the winner of a contest."""
 
 import math
 from collections.abc import Callable
@@ -7,14 +7,18 @@ from functools import partial
 
 import numpy as np
 
+from eigenfaces.data.imageset import sample_in_grey
 from eigenfaces.data.labels.classes import rank_in_class, sample_of_classes
 from eigenfaces.errors import NoVariationError
+from eigenfaces.framing.kinds import are_faces, are_marks
 from eigenfaces.recognition.descriptors.fisher_vectors import LEAST_USEFUL_SIDE
 from eigenfaces.recognition.recipe import Recipe
 from eigenfaces.recognition.recognizer import Recognizer
 from eigenfaces.recognition.selection import Selection
 from eigenfaces.support.arrays import Array
 
+# `combined` learns from at most 400 pairs. With more, a vocabulary of their own does better.
+_CROWD = 400
 _FOLDS = 3
 _IMAGES_TO_COMPARE_ON = 600
 _IMAGES_FOR_DESKEWING = 3000
@@ -36,15 +40,16 @@ class Choice:
 
 
 def choose(training: Selection, recipe: Recipe) -> Choice:
-    """The recipe itself, or for `auto`: `fusion`, unless another clearly recognises more."""
+    """The recipe itself, or for `auto` the one that suits these images."""
     if recipe.method != "auto":
         return Choice(recipe)
+    if _are_faces(training):
+        return Choice(Recipe("combined", lighting=recipe.lighting), "the default for faces")
     fusion = Recipe("fusion", lighting=recipe.lighting)
-    training = training.sharing_vocabulary()
     sample = training.select(sample_of_classes(training.classes, _IMAGES_TO_COMPARE_ON))
     by_fusion = _held_out_right(sample, fusion, stop_if_flawless=True)
     if not len(by_fusion):
-        return Choice(fusion, "the default for faces; no class has two images to test a method on")
+        return Choice(fusion, "no class has two images to test a method on")
     chosen, right = _contest(training, partial(_held_out_right, sample), fusion, by_fusion)
     scores = ", ".join(f"{tried} {found.mean():.1%}" for tried, found in right.items())
     return Choice(chosen, f"cross-validation on {len(right[fusion]):,} training images: {scores}")
@@ -52,14 +57,28 @@ def choose(training: Selection, recipe: Recipe) -> Choice:
 
 def choose_by(trial: Trial, training: Selection, auto: Recipe) -> Recipe:
     """As `choose` for `auto`, by a test other than naming, such as judging pairs."""
+    if _are_faces(training):
+        is_crowd = training.classes.max() + 1 >= _CROWD
+        return Recipe("fisher-vectors" if is_crowd else "combined", lighting=auto.lighting)
     fusion = Recipe("fusion", lighting=auto.lighting)
     return _contest(training, trial, fusion, trial(fusion))[0]
+
+
+def _are_faces(training: Selection) -> bool:
+    preparation = training.images.preparation
+    if preparation.framing.crop_faces:
+        return True
+    levels = sample_in_grey(training.images, training.indices)
+    if min(preparation.size) < LEAST_USEFUL_SIDE:
+        return are_faces(levels)
+    # Profiles escape the detector, so all larger images but ink are taken for faces.
+    return not are_marks(levels)
 
 
 def _contest(
     training: Selection, trial: Trial, fusion: Recipe, by_fusion: Array
 ) -> tuple[Recipe, dict[Recipe, Array]]:
-    """The winner, and the trials of `fusion` and of each rival that was worth one."""
+    """`fusion` unless another is clearly better, and the trials of each that was worth one."""
     right = {fusion: by_fusion}
     chosen, lighting = fusion, fusion.lighting
     if np.sum(~right[fusion]) >= _LEAST_LEAD:
@@ -70,11 +89,6 @@ def _contest(
             chosen = strokes
         if _leads(right[eigenfaces], right[chosen]):
             chosen = eigenfaces
-    if chosen == fusion and _may_gain_from_patches(training, right[fusion]):
-        fisher_vectors = Recipe("fisher-vectors", lighting=lighting)
-        right[fisher_vectors] = trial(fisher_vectors)
-        if _leads(right[fisher_vectors], right[fusion]):
-            chosen = fisher_vectors
     return chosen, right
 
 
@@ -86,12 +100,6 @@ def _is_better_for_strokes(training: Selection, strokes: Array, fusion: Array) -
     if np.median(np.bincount(training.classes)) < _AMPLE_CLASS:
         return _leads(strokes, fusion)
     return not _leads(fusion, strokes)
-
-
-def _may_gain_from_patches(training: Selection, fusion: Array) -> bool:
-    """Fisher vectors take seconds to try, and seldom mend more than half of `fusion`'s mistakes."""
-    has_detail = min(training.images.preparation.size) >= LEAST_USEFUL_SIDE
-    return has_detail and bool(np.sum(~fusion) >= 2 * _LEAST_LEAD)
 
 
 def _leads(right: Array, rival_right: Array) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from eigenfaces.recognition.descriptors.binary_patterns import binary_patterns
+from eigenfaces.recognition.descriptors.combined import maps_and_fisher_vectors
 from eigenfaces.recognition.descriptors.descriptor import Vocabulary
 from eigenfaces.recognition.descriptors.face_maps import describe_faces
 from eigenfaces.recognition.descriptors.fisher_vectors import PatchVocabulary, fisher_vectors
@@ -16,6 +17,7 @@ from eigenfaces.recognition.embeddings.damping import damped_variation
 from eigenfaces.recognition.embeddings.embedding import Encoder, Learned, principal_scores
 from eigenfaces.recognition.embeddings.shape_free import Unwarping, shape_free
 from eigenfaces.recognition.matchers import whole_classes
+from eigenfaces.recognition.matchers.combined import Combined
 from eigenfaces.recognition.matchers.distances import DISTANCES
 from eigenfaces.recognition.matchers.fisher import FisherCosines
 from eigenfaces.recognition.matchers.fusion import Fusion
@@ -45,7 +47,6 @@ class Method:
         is_nested: its points with fewer components are the start of those with more.
         shares_model_pca: on raw pixels, it starts from the components of the model's own PCA.
         reads_pixel_layout: though it has no descriptor, it matters to it where each pixel lies.
-        suits_newcomers: it tells apart people whom it was not trained on.
         takes_negatives: it can learn from pixels below 0.
         needs_many_dimensions: it does poorly on rows of only a few values.
     """
@@ -63,7 +64,6 @@ class Method:
     is_nested: bool = False
     shares_model_pca: bool = False
     reads_pixel_layout: bool = False
-    suits_newcomers: bool = True
     takes_negatives: bool = True
     needs_many_dimensions: bool = False
 
@@ -110,7 +110,6 @@ METHODS = {
         components=150,
         basis="Fisherfaces",
         shares_model_pca=True,
-        suits_newcomers=False,
     ),
     # Ahonen, Hadid and Pietikäinen, 2006
     "lbph": Method(descriptor=binary_patterns, embedding=projections.unchanged),
@@ -135,7 +134,6 @@ METHODS = {
         embedding=projections.laplacianfaces,
         components=50,
         basis="Laplacianfaces",
-        suits_newcomers=False,
     ),
     # Zhang, Yang and Feng, 2011
     "crc": _on_scores(
@@ -174,6 +172,7 @@ METHODS = {
         matcher=FisherCosines,
         distance="cosine",
     ),
+    "combined": Method(descriptor=maps_and_fisher_vectors, matcher=Combined, distance="cosine"),
 }
 
 

@@ -3,20 +3,21 @@
 import numpy as np
 
 from eigenfaces.data.imageset import ImageSet
-from eigenfaces.errors import warn
+from eigenfaces.errors import EigenfacesError, warn
 from eigenfaces.pca.subspace import Subspace
 from eigenfaces.support.arrays import Array, flattened
 
 MOST_COMPONENTS = 30
 _MOST_PROBES = 200
-_MANY_PROBES = 10
+# With fewer of either, another reading may fit better by chance.
+_MANY_PROBES, _MANY_TRAINING_IMAGES = 10, 50
 # How many times better another reading has to fit: of many probes, and of a few.
 _CLEAR_LEADS = (1.6, 5.0)
 _OPPOSED = -0.25
 
 
-def warn_if_misread(space: Subspace, probes: ImageSet, keyword_prefix: str = "") -> None:
-    """Name the option under which the probes would fit the subspace far better, if there is one."""
+def check_orientation(space: Subspace, probes: ImageSet, keyword_prefix: str = "") -> None:
+    """Stop if the probes would fit the subspace far better under an option. In doubt, warn."""
     if not len(probes) or probes.placements is not None:
         return
     pixels = probes.select(probes.spread(_MOST_PROBES)).pixels.astype(np.float64)
@@ -30,10 +31,13 @@ def warn_if_misread(space: Subspace, probes: ImageSet, keyword_prefix: str = "")
     best = min(residuals, key=lambda options: residuals[options] * lead ** len(options))
     if best:
         given = " and ".join(f"`{keyword_prefix}{option}=True`" for option in best)
-        warn(
+        fault = (
             f"these images would be far more like the training images with {given}. If you gave "
             "that already, leave it out."
         )
+        if len(pixels) >= _MANY_PROBES and space.n_samples >= _MANY_TRAINING_IMAGES:
+            raise EigenfacesError(fault)
+        warn(fault)
 
 
 def _correlation_with_mean(space: Subspace, pixels: Array) -> float:

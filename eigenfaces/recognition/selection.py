@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from eigenfaces.data.imageset import ImageSet, ImagesOnDisk
+from eigenfaces.data.imageset import ImageSet
 from eigenfaces.data.labels.classes import classes_of
 from eigenfaces.recognition.descriptors.descriptor import Descriptor, Vocabulary
 from eigenfaces.support.arrays import Array, Indices, spans
@@ -48,7 +48,7 @@ class FeatureCache:
     A vocabulary serves one split, so only the latest of its kind and its features are kept.
     """
 
-    def __init__(self, images: ImageSet | ImagesOnDisk) -> None:
+    def __init__(self, images: ImageSet) -> None:
         self._images = images
         self._kept: dict[Descriptor, _KeptRows] = {}
         self._vocabularies: dict[Descriptor, tuple[Indices, Vocabulary]] = {}
@@ -107,7 +107,7 @@ class Selection:
     A vocabulary is learned from the images at `teachers`, or else from all these.
     """
 
-    images: ImageSet | ImagesOnDisk
+    images: ImageSet
     indices: Indices
     cache: FeatureCache
     progress: Progress = silent
@@ -115,7 +115,7 @@ class Selection:
     teachers: Indices | None = None
 
     @classmethod
-    def of(cls, images: ImageSet | ImagesOnDisk, progress: Progress = silent) -> "Selection":
+    def of(cls, images: ImageSet, progress: Progress = silent) -> "Selection":
         """All the images."""
         return cls(images, np.arange(len(images)), FeatureCache(images), progress)
 
@@ -129,13 +129,6 @@ class Selection:
     def relabelled(self, labels: tuple[str, ...]) -> "Selection":
         """The same under other labels. An image that is there twice may then have two."""
         return replace(self, other_labels=labels)
-
-    def sharing_vocabulary(self) -> "Selection":
-        """The same training images, whose parts all use the vocabulary of the whole.
-
-        It knows no labels, so folds within the training images need not each learn their own.
-        """
-        return self if self.teachers is not None else replace(self, teachers=self.indices)
 
     def vocabulary(self, kind: type[Vocabulary], descriptor: Descriptor) -> Vocabulary:
         """What a descriptor learns from these training images."""
@@ -169,9 +162,7 @@ class Selection:
     def loaded(self) -> ImageSet:
         """The images in memory, which are a copy unless they are the whole set."""
         is_whole_set = len(self) == len(self.images) and (np.diff(self.indices) == 1).all()
-        if is_whole_set and isinstance(self.images, ImageSet):
-            return self.images
-        return self.images.select(self.indices)
+        return self.images if is_whole_set else self.images.select(self.indices)
 
     def features(self, descriptor: Descriptor, views: int = 1) -> Array:
         """(n * views, m) features. With 2 views, each image's mirror image follows it."""

@@ -9,6 +9,7 @@ import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
@@ -28,11 +29,13 @@ _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9¹²³]", re.I)
 
 
 @contextmanager
-def replacing(path: PathLike, sync: bool = True, is_locked: bool = False) -> Iterator[BinaryIO]:
+def replacing(
+    path: PathLike, sync: bool = True, is_locked: bool = False, is_private: bool = False
+) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is complete, and by default synced.
 
     Under a lock its temporary name is always the same, so that the next writer removes what a
-    killed one has left.
+    killed one has left. One that `is_private` is never readable by anyone but its owner.
     """
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
@@ -43,8 +46,9 @@ def replacing(path: PathLike, sync: bool = True, is_locked: bool = False) -> Ite
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             temporary.unlink(missing_ok=True)
-            with temporary.open("xb") as file:
-                if target.exists():
+            opener = partial(os.open, mode=0o600 if is_private else 0o666)
+            with open(temporary, "xb", opener=opener) as file:
+                if target.exists() and not is_private:
                     shutil.copymode(target, temporary)
                 yield file
                 if sync:

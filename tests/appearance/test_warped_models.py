@@ -71,7 +71,7 @@ def test_a_target_gives_the_fewest_components_that_reach_it(warped_model, bent_f
 def test_a_file_and_a_pickle_give_the_same_scores(warped_model, bent_faces, tmp_path):
     probes, path = bent_faces(2, 1), tmp_path / "warped.model"
     eigenfaces.save_model(warped_model, path)
-    assert json.loads(zipfile.ZipFile(path).read("manifest.json"))["format"] == 3
+    assert json.loads(zipfile.ZipFile(path).read("manifest.json"))["format"] == 4
     for model in (eigenfaces.load_model(path), pickle.loads(pickle.dumps(warped_model))):
         assert model.project(probes) == pytest.approx(warped_model.project(probes), abs=0.5)
 

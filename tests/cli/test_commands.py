@@ -58,7 +58,7 @@ def test_fit_then_project_gives_scikit_learns_scores(run, digits, tmp_path):
     assert np.allclose(np.array(rows)[:, 2:].astype(float), expected)
 
 
-def test_identify_lists_the_nearest_people_and_says_that_it_rejects_nobody(run, model, faces):
+def test_identify_lists_the_nearest_people(run, model, faces):
     result = run("identify", model, faces / "p0-2/9.png", "--top", 2, "--json")
     (found,) = result.json["results"]
     assert (found["label"], found["verdict"], len(found["candidates"])) == ("p0-2", "known", 2)
@@ -67,7 +67,7 @@ def test_identify_lists_the_nearest_people_and_says_that_it_rejects_nobody(run, 
         "distance": pytest.approx(0, abs=1e-9),
         "reference": "p0-2/9.png",
     }
-    assert "rejects nobody" in result.err
+    assert "5% of strangers" in result.json["rejection"]
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,8 @@ def test_identify_lists_the_nearest_people_and_says_that_it_rejects_nobody(run, 
         ("fit faces --out faces", "it is a folder"),
         ("fit faces --out model/inside", "cannot write"),
         ("train faces --method best --out model", "one of auto, pixels"),
-        ("train faces --false-accept 0.05 --out model", "too few people"),
+        ("train faces --false-accept 0.01 --out model", "too few images"),
+        ("train faces --false-accept 0.1 --closed-set --out model", "takes no --false-accept"),
         ("train lfw-subset --out model", "no labels"),
         ("info faces/p0-0/0.png", "not a model file"),
         ("project model faces --out model", "also an input"),

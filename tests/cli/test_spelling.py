@@ -47,8 +47,9 @@ def test_keywords_are_respelled(keyword, flag):
 
 
 def test_one_fault_is_told_in_the_callers_words(run, faces, tmp_path):
-    with pytest.raises(eigenfaces.EigenfacesError, match="without `false_accept=`"):
-        eigenfaces.train(faces, "pixels", false_accept=0.05)
+    with pytest.raises(eigenfaces.EigenfacesError, match="no `false_accept=`"):
+        eigenfaces.train(faces, "pixels", false_accept=0.05, closed_set=True)
     arguments = ("train", faces, "--method", "pixels", "--out", tmp_path / "model")
-    assert "without --false-accept" in run(*arguments, "--false-accept", 0.05, status=1).err
+    both = ("--false-accept", 0.05, "--closed-set")
+    assert "no --false-accept" in run(*arguments, *both, status=1).err
     assert "--strangers" in run(*arguments, "--json").json["rejection"]

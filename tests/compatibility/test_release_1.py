@@ -25,7 +25,10 @@ def check_answers(model, name):
     then = ANSWERS["models"][name]
     probes = images(PROBES, then["color"])
     found = model.identify(probes)
-    assert [[one.label, one.verdict] for one in found] == then["verdicts"]
+    # With no threshold, that version called the nearest class known.
+    is_open = then["false_accept"] is not None
+    verdicts = [[label, said if is_open else "nearest"] for label, said in then["verdicts"]]
+    assert [[one.label, one.verdict] for one in found] == verdicts
     distances = [[candidate.distance for candidate in one.candidates] for one in found]
     assert np.allclose(distances, then["distances"], rtol=1e-3)
     pair = model.verify(probes.select(0), probes.select(1))
@@ -46,7 +49,10 @@ def test_a_saved_model_answers_as_it_did_and_again_once_saved_anew(name, tmp_pat
 def test_a_method_asked_for_by_name_keeps_its_results(name):
     then = ANSWERS["models"][name]
     training = images(then["rows"], then["color"])
-    model = eigenfaces.train(training, Recipe(**then["recipe"]), false_accept=then["false_accept"])
+    rate = then["false_accept"]
+    model = eigenfaces.train(
+        training, Recipe(**then["recipe"]), false_accept=rate, closed_set=not rate
+    )
     check_answers(model, name)
 
 

@@ -29,7 +29,7 @@ def test_every_face_of_a_group_photo_is_named_and_boxed(tmp_path, write_images, 
         },
     )
     model = tmp_path / "model"
-    run("train", tmp_path / "set", "--crop-faces", "--method", "pixels", "--out", model)
+    run("train", tmp_path / "set", "--method", "pixels", "--closed-set", "--out", model)
     found = run(
         "identify",
         model,

@@ -100,7 +100,8 @@ def test_names_are_compared_in_one_unicode_form(folder_of, tmp_path):
     assert load(folder, exclude="José*").labels == load(folder, exclude=jose).labels == ("Zoë",)
     (tmp_path / "l.csv").write_text(f"José/1.png,a\n{zoe}/1.png,b\n", "utf-8")
     assert load(folder, labels=tmp_path / "l.csv").labels == ("a", "b")
-    assert eigenfaces.train(folder, "pixels").forget(jose).recognizer.labels == ("Zoë",)
+    faces = np.arange(8, dtype=np.uint8).reshape(2, 2, 2), load(folder).labels
+    assert eigenfaces.train(faces, "pixels").forget(jose).recognizer.labels == ("Zoë",)
 
 
 def test_a_glob_may_have_backslashes(folder_of):

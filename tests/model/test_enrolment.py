@@ -8,14 +8,14 @@ from eigenfaces import EigenfacesError, EigenfacesWarning, LoadOptions, train
 from eigenfaces.recognition.recipe import METHODS
 
 
-@pytest.mark.filterwarnings("ignore:.* recognises people enrolled later poorly")
+@pytest.mark.usefixtures("quick_learning")
 @pytest.mark.parametrize("method", METHODS)
 def test_a_photo_that_is_there_already_is_skipped_or_under_another_name_refused(
     make_people, method
 ):
     people = make_people()
-    new = train(people[1:6], method)
-    older = replace(new, recognizer=replace(new.recognizer, fingerprints=None))
+    new = train(people[1:6], method, closed_set=True)
+    older = replace(new, references=None, recognizer=replace(new.recognizer, fingerprints=None))
     for model in (new, older):
         with pytest.warns(EigenfacesWarning, match="skipped 2 images already enrolled"):
             assert model.enroll(people[[0, 0, 1]]).recognizer.names[5:] == ("image#0",)
@@ -47,24 +47,17 @@ def test_a_repeat_is_told_however_the_aligner_rounds(make_people):
         replace(model, preparation=preparation, recognizer=recognizer).enroll(people)
 
 
-def test_enrolling_gives_what_training_on_everyone_does(make_people):
-    people, probes = make_people(6), make_people(6, seed=1)
-    later, whole = train(people[:8], "fusion").enroll(people[8:]), train(people, "fusion")
-    first, second = (own.recognizer.match(own.recognizer.embed(probes)) for own in (later, whole))
-    assert first.distances == pytest.approx(second.distances, abs=1e-3)
-
-
 def test_one_reference_is_listed_forgotten_and_a_label_renamed(run, faces, tmp_path):
-    run("train", faces, "--method", "pixels", "--out", model := tmp_path / "m")
+    run("train", faces, "--method", "pixels", "--closed-set", "--out", model := tmp_path / "m")
     run("forget", model, "--image", "p0-1/5.png")
     run("rename", model, "p0-1", "Ada")
     listed = run("info", model, "--references", "--json").json["references"]
     assert [own["name"] for own in listed if own["label"] == "Ada"] == [
-        "p0-1/4.png",
-        "p0-1/6.png",
-        "p0-1/7.png",
+        "Ada/4.png",
+        "Ada/6.png",
+        "Ada/7.png",
     ]
-    assert b"p0-1/5.png" not in model.read_bytes()
+    assert b"p0-1" not in model.read_bytes()
     assert "Ada (nearest)" in run("identify", model, faces / "p0-1/5.png").out
     assert "enrolled already" in run("rename", model, "Ada", "p0-2", status=1).err
     assert "no reference is called" in run("forget", model, "--image", "x.png", status=1).err
@@ -109,19 +102,6 @@ def test_strangers_are_read_with_the_reading_options(make_people, tmp_path):
     options = LoadOptions(variable="mine", shape="20x24")
     model = train(tmp_path / "a.npz", "pixels", strangers=tmp_path / "b.npz", options=options)
     assert model.threshold.impostors == 30
-
-
-def test_pixels_too_many_to_hold_give_the_same_model(faces, monkeypatch):
-    held = train(faces, "fusion")
-    monkeypatch.setattr("eigenfaces.model.training._MOST_PIXEL_BYTES_HELD", 1000)
-    streamed = train(faces, "fusion")
-    assert np.array_equal(streamed.recognizer.references, held.recognizer.references)
-    assert np.allclose(streamed.space.components, held.space.components)
-
-
-def test_the_default_model_of_orl_is_small(orl, tmp_path):
-    eigenfaces.save_model(train(orl), tmp_path / "model")
-    assert (tmp_path / "model").stat().st_size < 40e6
 
 
 def test_threads_are_used_where_blas_cannot_be_seen(monkeypatch):

@@ -43,9 +43,11 @@ def test_a_method_that_is_no_plain_arrays_says_so(run, faces, tmp_path, method):
     assert [path.name for path in tmp_path.iterdir()] == ["faces"]
 
 
+@pytest.mark.usefixtures("quick_learning")
 @pytest.mark.parametrize("method", sorted({*METHODS} - {"kernel-pca", "svm"}))
 def test_a_saved_model_answers_as_before_and_two_runs_give_the_same_bytes(faces, tmp_path, method):
-    models = [eigenfaces.train(faces, method) for _ in "ab"]
+    two_people = eigenfaces.load(faces)[:8]
+    models = [eigenfaces.train(two_people, method) for _ in "ab"]
     for name, model in zip("ab", models, strict=True):
         save_model(model, tmp_path / name)
     loaded = load_model(tmp_path / "a")
@@ -57,10 +59,21 @@ def test_a_saved_model_answers_as_before_and_two_runs_give_the_same_bytes(faces,
     )
 
 
-def test_saving_keeps_a_private_file_private(saved):
-    saved.chmod(0o600)
-    save_model(load_model(saved), saved)
+def test_only_its_owner_may_read_a_model(saved, run):
     assert saved.stat().st_mode & 0o777 == 0o600
+    saved.chmod(0o644)
+    run("rename", saved, "p0-0", "Ada")
+    assert saved.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+def test_components_that_are_quick_to_find_again_are_not_stored(tmp_path, standardize):
+    pixels = np.random.default_rng(0).integers(0, 256, (120, 100, 100), np.uint8)
+    source = pixels, np.arange(120) % 4
+    model = eigenfaces.train(source, "2dpca", standardize=standardize, closed_set=True)
+    save_model(model, tmp_path / "model")
+    assert (tmp_path / "model").stat().st_size < 2 * pixels.nbytes
+    assert np.allclose(load_model(tmp_path / "model").project(pixels), model.project(pixels))
 
 
 def test_a_file_cut_in_half_is_damaged(saved):
@@ -70,8 +83,8 @@ def test_a_file_cut_in_half_is_damaged(saved):
 
 
 def test_a_newer_format_asks_for_an_upgrade(saved):
-    rewrite(saved, "manifest.json", lambda data: data.replace(b'"format": 3', b'"format": 4'))
-    with pytest.raises(EigenfacesError, match=r"format 4, which is newer.*Upgrade"):
+    rewrite(saved, "manifest.json", lambda data: data.replace(b'"format": 4', b'"format": 5'))
+    with pytest.raises(EigenfacesError, match=r"format 5, which is newer.*Upgrade"):
         load_model(saved)
 
 

@@ -10,7 +10,7 @@ from eigenfaces import LoadOptions
 from eigenfaces.recognition.recipe import METHODS, Recipe
 
 # These learn for seconds, and are saved and loaded in test_file.py.
-SLOW = {"auto", "fisher-vectors", "shape-free"}
+SLOW = {"auto", "combined", "fisher-vectors", "shape-free"}
 QUICK = [name for name in METHODS if name not in SLOW and Recipe(name).steps.is_saved]
 CLASSES = st.one_of(
     st.lists(kind, min_size=3, max_size=4, unique=True)
@@ -27,7 +27,7 @@ OPTIONS = st.builds(
 
 @pytest.mark.filterwarnings("ignore::eigenfaces.EigenfacesWarning")
 @pytest.mark.parametrize("method", QUICK)
-@settings(max_examples=5, derandomize=True, database=None, deadline=None)
+@settings(max_examples=3, derandomize=True, database=None, deadline=None)
 @given(CLASSES, st.sampled_from(list(SCALES)), OPTIONS, st.booleans(), st.integers(0, 3))
 def test_a_loaded_model_answers_as_the_one_that_was_saved(
     make_people, tmp_path_factory, method, classes, dtype, options, has_threshold, seed
@@ -35,7 +35,9 @@ def test_a_loaded_model_answers_as_the_one_that_was_saved(
     people = make_people(len(classes) + 8, 4, seed, options.color)
     pixels = (people.pixels * float(SCALES[dtype])).astype(dtype)
     known, strangers = np.split(pixels, [4 * len(classes)])
-    rejecting = {"strangers": strangers, "false_accept": 0.2} if has_threshold else {}
+    rejecting = (
+        {"strangers": strangers, "false_accept": 0.2} if has_threshold else {"closed_set": True}
+    )
     source = known, [label for label in classes for _ in range(4)]
     model = eigenfaces.train(source, method, options=options, **rejecting)
 

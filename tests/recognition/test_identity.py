@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-import eigenfaces
 from eigenfaces import EigenfacesError, EigenfacesWarning, ImageSet, train
-from eigenfaces.recognition.tradeoff import limit_at, share_to_accept
+from eigenfaces.recognition.thresholds.tradeoff import limit_at, share_to_accept
 
 
 @pytest.fixture(scope="module")
@@ -13,15 +12,17 @@ def people(make_people):
 
 @pytest.fixture(scope="module")
 def calibrated(people):
-    with pytest.warns(EigenfacesWarning, match="15 people give only a rough threshold.*takes 24"):
-        return train(people.select(np.arange(60) % 4 < 3), "eigenfaces", false_accept=0.05)
+    return train(people.select(np.arange(60) % 4 < 3), "eigenfaces")
 
 
-def test_without_a_threshold_nobody_is_rejected(people, make_people):
-    model = train(people, "eigenfaces")
-    assert {found.verdict for found in model.identify(make_people(seed=9))} == {"known"}
-    assert "rejects nobody" in model.rejection_note
-    assert model.verify(people.select(0), people.select(1)).same is None
+def test_a_closed_set_gives_the_nearest_and_still_verifies(calibrated, people, make_people):
+    closed, strangers = train(people, "eigenfaces", closed_set=True), make_people(seed=9)
+    for found in (closed.identify(strangers), calibrated.identify(strangers, closed_set=True)):
+        assert {one.verdict for one in found} == {"nearest"}
+        assert all(one.label == one.candidates[0].label for one in found)
+    assert closed.enroll(strangers).forget("p0-0").threshold is None
+    assert [closed.verify(people[0], people[n]).same for n in (1, 4)] == [True, False]
+    assert set(calibrated.predict(strangers)) <= set(people.labels)
 
 
 def test_the_three_verdicts(calibrated, people, make_people):
@@ -50,9 +51,7 @@ def test_verify_judges_people_who_are_not_enrolled(calibrated, make_people):
     ]
 
 
-def test_a_threshold_is_never_invented(people, make_people):
-    with pytest.raises(EigenfacesError, match=r"too few people.*`strangers="):
-        train(make_people(), false_accept=0.05)
+def test_a_rate_that_the_images_cannot_show_is_refused(people):
     with pytest.raises(EigenfacesError, match=r"too few images.*it takes 1,249"):
         train(people, "pixels", false_accept=0.001)
     with pytest.raises(EigenfacesError, match="strangers include p0-0"):
@@ -75,28 +74,6 @@ def test_tied_impostors_are_rejected_together():
     assert np.sum(distances < limit_at(distances, 0.05)) == 0
 
 
-@pytest.mark.filterwarnings("ignore:The threshold is no longer valid")
-def test_enrolling_voids_the_threshold_until_it_is_undone(calibrated, make_people):
-    newcomer = make_people(seed=9)
-    with pytest.warns(EigenfacesWarning, match="no longer valid"):
-        larger = calibrated.enroll(newcomer.select([0, 1]), "Ada")
-    assert larger.identify(newcomer.select(2))[0].label == "Ada"
-    assert "Ada" not in calibrated.recognizer.classes
-    assert not larger.forget("p0-0").threshold.is_valid
-    assert larger.forget("p0-0").forget("Ada").threshold.is_valid
-
-
-def test_a_forgotten_name_leaves_the_file(calibrated, people, tmp_path):
-    eigenfaces.save_model(calibrated.forget("p0-7"), tmp_path / "model")
-    assert b"p0-7" not in (tmp_path / "model").read_bytes()
-    assert (
-        eigenfaces.load_model(tmp_path / "model").identify(people.select(31))[0].verdict
-        == "unknown"
-    )
-    with pytest.raises(EigenfacesError, match="'nobody' is not enrolled"):
-        calibrated.forget("nobody")
-
-
 def test_a_query_is_prepared_as_the_training_images_were(digits, tmp_path, write_images):
     model = train(digits.select(slice(300)), "eigenfaces")
     large = np.uint8(digits.pixels[305] * (255 / 16)).repeat(10, 0).repeat(10, 1)
@@ -107,11 +84,7 @@ def test_a_query_is_prepared_as_the_training_images_were(digits, tmp_path, write
 def test_strangers_renew_the_threshold_on_enrolling(calibrated, make_people):
     newcomer, strangers = make_people(seed=9), make_people(59, 1, seed=5)
     larger = calibrated.enroll(newcomer.select([0, 1]), "Ada", strangers)
-    assert larger.threshold.is_valid
-    assert ("roughly" in calibrated.rejection_note, "roughly" in larger.rejection_note) == (
-        True,
-        False,
-    )
+    assert larger.threshold.impostors == 59
     assert larger.identify(newcomer.select(2))[0].label == "Ada"
     assert sum(found.verdict == "known" for found in larger.identify(strangers)) <= 0.05 * 59
 

@@ -24,16 +24,18 @@ def distances(model, probes):
     return np.array([[one.distance for one in own.candidates] for own in model.identify(probes)])
 
 
-@pytest.mark.parametrize("method", ["fusion", "fisher-vectors"])
+@pytest.mark.parametrize("method", ["fusion", "combined"])
 def test_saved_norms_spare_the_whitening_and_follow_every_change(
     make_people, monkeypatch, tmp_path, method
 ):
     monkeypatch.setattr(mirrored, "_REFERENCES_WORTH_SAVING_NORMS", 12)
-    model, probes, path = train(make_people(), method), make_people(2, 1, seed=1), tmp_path / "m"
+    model = train(make_people(), method, closed_set=True)
+    probes, path = make_people(2, 1, seed=1), tmp_path / "m"
     for change in (lambda own: own.rename("p0-0", "z"), lambda own: own.forget("p0-1")):
         save_model(model, path)
         loaded = load_model(path)
-        assert "_norms" in vars(loaded.recognizer.matcher)
+        matcher = loaded.recognizer.matcher
+        assert all("_norms" in vars(one) for one in getattr(matcher, "_matchers", [matcher]))
         assert distances(loaded, probes) == pytest.approx(distances(model, probes), abs=1e-5)
         model = change(model)
         assert distances(change(loaded), probes) == pytest.approx(
@@ -48,7 +50,7 @@ def test_a_saved_whitening_is_not_learned_again(make_people, monkeypatch, tmp_pa
     monkeypatch.setattr(mirrored, "_REFERENCES_WORTH_SAVING_NORMS", 1)
     monkeypatch.setattr(fusion, "_REFERENCES_WORTH_SAVING_A_COSINE", 1)
     monkeypatch.setattr(fusion, "_WOODBURY_SHARE", 0)
-    model, probes = train(make_people(), "fusion"), make_people(2, 1, seed=1)
+    model, probes = train(make_people(), "fusion", closed_set=True), make_people(2, 1, seed=1)
     save_model(model, tmp_path / "m")
     monkeypatch.setattr(fusion.Fusion, "learn_cosine", pytest.fail)
     loaded = load_model(tmp_path / "m")

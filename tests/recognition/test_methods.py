@@ -28,18 +28,14 @@ SUBSETS = {
 @pytest.mark.parametrize("subset", SUBSETS)
 def test_every_method_copes_with_small_sets(make_people, method, subset):
     training = make_people().select(SUBSETS[subset])
-    if (method, subset) == ("fisherfaces", "one person"):
-        with pytest.raises(EigenfacesError, match="at least two classes"):
-            train(training, method)
-        return
     probes = make_people().select(sorted({index // 4 * 4 + 3 for index in SUBSETS[subset]}))
-    assert tuple(found.label for found in train(training, method).identify(probes)) == probes.labels
+    assert tuple(train(training, method, closed_set=True).predict(probes)) == probes.labels
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_takes_colour(make_people, method):
     people = make_people(color=True)
-    found = train(people.select(SUBSETS["even"]), method).identify(people.select([3, 7]))
+    found = train(people[SUBSETS["even"]], method, closed_set=True).identify(people[[3, 7]])
     assert [one.label for one in found] == ["p0-0", "p0-1"]
 
 
@@ -84,7 +80,7 @@ def test_distances_are_those_of_scikit_learn_and_scipy(digits, settings, metric)
 def test_neighbours_vote_and_a_tie_goes_to_the_nearest(neighbours, winner, distance):
     training = ImageSet.from_array(np.uint8([100, 110, 111, 200]).reshape(4, 1, 1), "zaaz")
     model = train(training, Recipe("pixels", distance=distance, neighbours=neighbours))
-    assert model.identify(ImageSet.from_array(np.uint8([[[101]]])))[0].label == winner
+    assert model.predict(ImageSet.from_array(np.uint8([[[101]]])))[0] == winner
 
 
 @pytest.mark.parametrize("lighting", ["equalize", "tan-triggs"])
@@ -93,7 +89,7 @@ def test_lighting_options_undo_a_dim_lamp(make_people, lighting):
     dim = ImageSet.from_array(people.pixels // 5, value_range=(0.0, 255.0))
 
     def labels(recipe):
-        return tuple(found.label for found in train(people, recipe).identify(dim))
+        return tuple(train(people, recipe).predict(dim))
 
     assert labels(Recipe("pixels")) != people.labels
     assert labels(Recipe("pixels", lighting=lighting)) == people.labels

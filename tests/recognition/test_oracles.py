@@ -108,7 +108,9 @@ def test_svm(sets):
     *_, X, y, T = sets
     known, asked = scores(X, T, 20)
     expected = -SVC(C=100).fit(known, y).decision_function(asked)
-    assert distances(sets, "svm", 20) == pytest.approx(expected, abs=0.01)
+    found = distances(sets, "svm", 20)
+    assert np.array_equal(found.argsort(axis=1), expected.argsort(axis=1))
+    assert np.array_equal(np.floor(found), len(set(y)) - 1 + np.rint(expected))
 
 
 @pytest.mark.parametrize("method", ["nmf", "ica"])

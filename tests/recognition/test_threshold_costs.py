@@ -80,8 +80,7 @@ def test_the_cost_is_saved_and_follows_the_references(crowd, tmp_path):
 
     learned = train(training[:120], "eigenfaces", false_accept=0.1)
     assert learned.calibrate(strangers).threshold.true_accept > 0
-    assert learned.enroll(training[120:]).threshold.true_accept is None
-    assert learned.enroll(training[120:], strangers=strangers).threshold.true_accept is None
+    assert learned.enroll(training[120:]).threshold.true_accept > 0
 
 
 def test_with_one_photo_each_the_cost_is_not_known(crowd):
@@ -94,9 +93,7 @@ def test_a_rate_that_cannot_be_had_is_refused_with_the_cause(crowd):
     calibrated = train(training[:120], "eigenfaces", false_accept=0.1)
     older = load_model(Path(__file__).parents[1] / "compatibility/format-1/calibrated.model")
     for model, rate, cause in (
-        (train(training, "pixels"), 0.1, "no threshold"),
         (older, 0.1, "an older threshold"),
-        (calibrated.enroll(training[120:]), 0.1, "no longer valid"),
         (calibrated, 0.001, "too few images"),
         (calibrated, 5, "between 0 and 1"),
     ):

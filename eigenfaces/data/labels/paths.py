@@ -87,8 +87,8 @@ def warn_of_doubtful_labels(labels: Sequence[str], names: Sequence[str]) -> None
     """Say so if labels give nothing to tell apart, or look like a wrong guess from file names."""
     if len(set(labels)) == 1:
         warn(
-            f"every image has the label {labels[0]!r}, so there is only one class. Give each "
-            "class a folder, or use `labels=`."
+            f"every image has the label {labels[0]!r}, so there is only one class. If there "
+            "are more, give each a folder, or use `labels=`."
         )
     if ALONE in labels:
         warn(

@@ -16,7 +16,6 @@ from eigenfaces.data.options import LoadOptions
 from eigenfaces.data.preparation import Preparation
 from eigenfaces.data.sources.source import Decoder, Source
 from eigenfaces.errors import EigenfacesError, warn
-from eigenfaces.framing.crops import Framing
 from eigenfaces.framing.placement import Photo
 from eigenfaces.imaging.geometry import Size, parse_size, size_text
 from eigenfaces.imaging.levels import ValueRange, infer_range, is_another_scale
@@ -187,7 +186,7 @@ def _is_one_picture(values: Array, preparation: Preparation) -> bool:
     height, width = values.shape
     if max(height, width) > _MOST_OBLONG_PHOTO * min(height, width):
         return values.shape == preparation.shape
-    is_plain = preparation.framing != Framing() or values.shape == preparation.shape[:2]
+    is_plain = preparation.framing.locates_faces or values.shape == preparation.shape[:2]
     if is_plain or math.isqrt(width) ** 2 != width:
         return True
     raise EigenfacesError(

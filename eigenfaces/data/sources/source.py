@@ -81,6 +81,10 @@ class Source(ABC):
         return None if self.images is None else self.images.crops
 
     @property
+    def is_kept_whole(self) -> bool:
+        return self.images is not None and self.images.is_kept_whole
+
+    @property
     def label_type(self) -> str | None:
         """That of labels which were given in Python as other than text."""
         if self.images is None or self.labels is not self.images.labels:

@@ -18,7 +18,7 @@ from eigenfaces.data.imageset import (
 )
 from eigenfaces.data.labels.classes import rank_in_class
 from eigenfaces.data.loading import open_images
-from eigenfaces.data.options import LoadOptions
+from eigenfaces.data.options import LoadOptions, with_keywords
 from eigenfaces.errors import EigenfacesError, NoVariationError
 from eigenfaces.evaluation.fitting import Fits, Fitted, Methods, TitledMethod, titled_methods
 from eigenfaces.evaluation.pairs.folds import count_leaks, cut_into_folds, distinct_photos
@@ -52,6 +52,7 @@ def evaluate_pairs(
     train_pairs: PathLike | None = None,
     options: LoadOptions | None = None,
     progress: Progress = silent,
+    crop_faces: bool | None = None,
 ) -> PairExperiment:
     """Measure how often each method tells rightly whether two images show the same person.
 
@@ -65,11 +66,13 @@ def evaluate_pairs(
         train_pairs: another such file to learn from, in place of the folds.
         options: how to read a path.
         progress: called with `(stage, done, total)`.
+        crop_faces: True finds the face in every image, and False takes each whole. By default
+            faces are found if the images are ordinary photos.
 
     Returns:
         A `PairExperiment`, with a result for each method.
     """
-    compared, options = titled_methods(methods), options or LoadOptions()
+    compared, options = titled_methods(methods), with_keywords(options, crop_faces=crop_faces)
     paths = [pairs, train_pairs] if train_pairs else [pairs]
     files = [read_pairs(Path(path), options.encoding) for path in paths]
     images, names, photos = _read_photos(source, files, options, progress)
@@ -132,7 +135,7 @@ def _read_photos(
     source: Loadable, files: list[PairList], options: LoadOptions, progress: Progress
 ) -> tuple[ImageSet, list[tuple[str, str]], Indices]:
     """Only the photos that p pairs name; their names in the source; and their (p, 2) indices."""
-    with open_images(source, options) as stream:
+    with open_images(source, options, seeks_faces=True) as stream:
         listed = stream.source.names()
         entries = np.vstack([file.entries_in(listed) for file in files])
         images = as_first_placed(stream.only(np.unique(entries).tolist()).load(progress))

@@ -54,6 +54,7 @@ _BUILT_IN_COLOURS = (
     "#661100",
     "#6699CC",
     "#117733",
+    "#000000",
 )
 _HUES, _LIGHTNESSES, _SATURATION = 18, (0.3, 0.45, 0.6), 0.7
 _DASHES = ("-", "--", "-.", ":")

@@ -7,6 +7,7 @@ new words. A step that has none here is passed over.
 from collections.abc import Callable, Sequence
 
 from eigenfaces.recognition.descriptors.binary_patterns import binary_patterns
+from eigenfaces.recognition.descriptors.combined import maps_and_fisher_vectors
 from eigenfaces.recognition.descriptors.face_maps import describe_faces
 from eigenfaces.recognition.descriptors.fisher_vectors import fisher_vectors
 from eigenfaces.recognition.descriptors.local import local
@@ -15,6 +16,7 @@ from eigenfaces.recognition.embeddings import projections
 from eigenfaces.recognition.embeddings.damping import damped_variation
 from eigenfaces.recognition.embeddings.embedding import principal_scores
 from eigenfaces.recognition.embeddings.shape_free import shape_free
+from eigenfaces.recognition.matchers.combined import Combined
 from eigenfaces.recognition.matchers.fisher import FisherCosines
 from eigenfaces.recognition.matchers.fusion import Fusion
 from eigenfaces.recognition.matchers.nearest import Nearest, NearestByColumns
@@ -47,6 +49,10 @@ _STEPS: dict[Callable[..., object] | None, str] = {
     fisher_vectors: (
         "It cuts each image into many small patches, and records how their edges differ from "
         "those of the usual patches."
+    ),
+    maps_and_fisher_vectors: (
+        "It describes each image in two ways: by maps of its detail, edges and textures, and by "
+        "how its many small patches differ from the usual ones."
     ),
     principal_scores: _BY_PCA,
     projections.eigenfaces: _BY_PCA,
@@ -99,6 +105,7 @@ _STEPS: dict[Callable[..., object] | None, str] = {
         "A support vector machine learns borders that leave the widest gaps between the classes, "
         "and the probe is given the class on whose side it falls."
     ),
+    Combined: _BY_CLASS_MEANS,
     Fusion: _BY_CLASS_MEANS,
     FisherCosines: _BY_CLASS_MEANS,
 }
@@ -130,8 +137,8 @@ def explain_methods(asked: Recipe, chosen: Sequence[Recipe]) -> dict[str, str]:
         return {asked.method: _explain_recipe(most_components)}
     meanings = {str(recipe): _explain_recipe(recipe) for recipe in chosen}
     choosing = (
-        "The program chose the method, from the training images alone: it keeps a default unless "
-        "another method clearly does better on them. What it chose is explained next."
+        "The program chose the method, from the training images alone: faces get the default, "
+        "and anything else the method that does best on them. What it chose is explained next."
     )
     if len(meanings) > 1:
         choosing += " It chose anew in each round, and x2 after a name means in two rounds."

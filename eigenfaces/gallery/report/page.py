@@ -16,9 +16,10 @@ from eigenfaces.appearance.learning import LEAST_IMAGES
 from eigenfaces.data.imageset import ImageSet, Loadable, without_surroundings
 from eigenfaces.data.labels.classes import classes_of, sample_of_classes
 from eigenfaces.data.labels.paths import are_from_file_names
-from eigenfaces.data.loading import load
-from eigenfaces.data.options import LoadOptions
-from eigenfaces.discovery.checkup import inspect
+from eigenfaces.data.loading import load, open_images
+from eigenfaces.data.options import LoadOptions, with_keywords
+from eigenfaces.data.preparation import Preparation
+from eigenfaces.discovery.checkup import checkup_of
 from eigenfaces.errors import EigenfacesWarning, NoVariationError, counted
 from eigenfaces.evaluation.experiment import evaluate
 from eigenfaces.evaluation.protocols import explain_protocol
@@ -76,6 +77,7 @@ def write_report(
     options: LoadOptions | None = None,
     progress: Progress = silent,
     warp: bool = False,
+    crop_faces: bool | None = None,
 ) -> Path:
     """Write a page that works offline, and holds up to 3,000 of the source's images.
 
@@ -91,11 +93,30 @@ def write_report(
         options: how to read a path.
         progress: called with `(stage, done, total)`.
         warp: make the components of shape and texture, in place of the default pixels.
+        crop_faces: True finds the face in every image, and False takes each whole. By default
+            faces are found if the images are ordinary photos.
 
     Returns:
         The path.
     """
-    checkup = inspect(source, options, progress)
+    options = with_keywords(options, crop_faces=crop_faces)
+    page, _ = report_page(source, n_components, method, protocol, title, options, progress, warp)
+    return write_text(out, page)
+
+
+def report_page(
+    source: Loadable,
+    n_components: int | None,
+    method: str | Recipe,
+    protocol: str | None,
+    title: str | None,
+    options: LoadOptions,
+    progress: Progress,
+    warp: bool,
+) -> tuple[str, Preparation]:
+    """The HTML, and how the images were prepared."""
+    with open_images(source, options, seeks_faces=True) as stream:
+        checkup = checkup_of(stream, progress)
     if not _has_classes(checkup.images):
         checkup = replace(checkup, images=replace(checkup.images, labels=None))
     recipe = as_recipe(method)
@@ -131,7 +152,7 @@ def write_report(
             checkup.images.select(measured), recipe, protocol, progress
         ),
     )
-    return write_text(out, page)
+    return page, checkup.images.preparation
 
 
 def _fitted(
@@ -211,7 +232,7 @@ def recognition_section(
     if len(images.classes) < 2 or not sizes:
         return None
     protocol = protocol or f"first:{int(np.median(sizes)) // 2}"
-    experiment = evaluate(images, recipe, protocol, progress=progress)
+    experiment = evaluate(images, recipe, protocol, progress=progress, crop_faces=False)
     result, labels = experiment.best, images.require_labels()
     chosen = [one for one in result.chosen if isinstance(one, Recipe)]
     return {

@@ -6,8 +6,8 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from eigenfaces.imaging.levels import ValueRange, rescaled
-from eigenfaces.imaging.resampling import grey
+from eigenfaces.imaging.levels import ValueRange
+from eigenfaces.imaging.resampling import in_grey
 from eigenfaces.recognition.descriptors.lighting import LIGHTING
 from eigenfaces.support.arrays import Array, flattened
 
@@ -67,7 +67,4 @@ class Descriptor:
 
     def levels(self, pixels: Array, value_range: ValueRange) -> Array:
         """The images as `describe` is given them."""
-        levels = rescaled(pixels, value_range, (0.0, 1.0)).astype(np.float32)
-        if levels.ndim == 4:
-            levels = grey(levels)
-        return LIGHTING[self.lighting](levels)
+        return LIGHTING[self.lighting](in_grey(pixels, value_range))

@@ -55,7 +55,8 @@ def fisherfaces(training: Training) -> Learned:
     classes = training.images.classes
     class_count = classes.max() + 1
     if class_count < 2:
-        raise EigenfacesError("fisherfaces needs at least two classes. `method='auto'` takes one.")
+        warn("with one class, fisherfaces has nothing to part, and equals eigenfaces.")
+        return Learned(on_axes(space, space.components), space.n_components)
     if class_count == len(classes):
         warn(
             "with one image of each class, fisherfaces cannot learn how a class varies, and "

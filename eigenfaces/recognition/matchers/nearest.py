@@ -35,7 +35,7 @@ class Matches:
 class Nearest:
     """The usual matcher, of (n, views, k) references whose `classes` are numbered from 0.
 
-    Another matcher replaces `class_distances` or `metric`, states its traits, and keeps the rest.
+    Another matcher replaces `class_distances` or `metric`, and keeps the rest.
     """
 
     references: Array
@@ -47,10 +47,6 @@ class Nearest:
     settings: ClassVar[tuple[str, ...]] = ("distance", "neighbours")
     # Whether a class's distance is that of its nearest reference.
     measures_to_references: ClassVar[bool] = True
-    # Whether it is the distance from a subspace that is fitted to the class.
-    has_class_subspaces: ClassVar[bool] = False
-    # Whether one class's references bear on the distances to other classes.
-    learns_from_references: ClassVar[bool] = False
     # The odds that a new photo passes a threshold grow about as this power of its class's size.
     odds_exponent: ClassVar[float] = 1.0
 
@@ -77,12 +73,18 @@ class Nearest:
             return Matches(distances, references, np.argsort(distances, kind="stable"))
         return Matches(distances, references, np.lexsort((distances, -self._votes(points))))
 
-    def least_distance_ratio(self, gone: Indices) -> float:
-        """The share of its distance from a class that any probe keeps, once these references go.
+    @property
+    def stranger_cosines(self) -> tuple[float | None, float | None]:
+        """The cosines that 5% of strangers reach, with a class and with one image, if known.
 
-        It is 0 if nothing can be promised, or if the distance between two images changes too.
+        They are known beforehand only where distances mean the same on every set of faces.
         """
-        return 0.0 if self.learns_from_references else 1.0
+        return None, None
+
+    @cached_property
+    def margins(self) -> Vector:
+        """(c,): how much nearer than the threshold a probe has to be to each class."""
+        return np.zeros(self.classes.max() + 1)
 
     def prepared_arrays(self) -> dict[str, Array]:
         """What follows from the references, but is slow enough to be worth a place in the file."""

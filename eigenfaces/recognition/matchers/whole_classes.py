@@ -29,17 +29,9 @@ class WholeClasses(Nearest):
     settings: ClassVar[tuple[str, ...]] = ()
     measures_to_references: ClassVar[bool] = False
 
-    def _sizes_of_thinned_classes(self, gone: Indices) -> Indices:
-        """The sizes of the classes that lose some of their references, but not all."""
-        sizes = np.bincount(self.classes)
-        losses = np.bincount(self.classes[gone], minlength=len(sizes))
-        return np.asarray(sizes[(losses > 0) & (losses < sizes)])
-
 
 class ClassSubspaces(WholeClasses):
     """The distance from each class's own principal subspace."""
-
-    has_class_subspaces = True
 
     def class_distances(self, points: Array, nearest: Matrix) -> Matrix:
         for index, space in enumerate(self._spaces):
@@ -47,19 +39,10 @@ class ClassSubspaces(WholeClasses):
                 nearest[:, index] = space.residual(points)
         return nearest
 
-    def least_distance_ratio(self, gone: Indices) -> float:
-        # A subspace that passes through all of a class only shrinks. Any other may turn.
-        may_turn = self._sizes_of_thinned_classes(gone) > self._dimensions + 1
-        return 0.0 if self._dimensions and may_turn.any() else 1.0
-
-    @property
-    def _dimensions(self) -> int:
-        return int(min(_CLASS_DIMENSIONS, self.references.shape[2] // 3))
-
     @cached_property
     def _spaces(self) -> list[Subspace | None]:
         """None for a class that is a single point."""
-        dimensions = self._dimensions
+        dimensions = min(_CLASS_DIMENSIONS, self.references.shape[2] // 3)
 
         def fitted(members: Indices) -> Subspace | None:
             try:
@@ -76,10 +59,6 @@ class LocalSubspaces(WholeClasses):
     The class's distance is the probe's distance from that plane.
     """
 
-    has_class_subspaces = True
-    # The ridge is a share of the mean squared length of them all.
-    learns_from_references = True
-
     def nearest_of_each_class(self, points: Array) -> tuple[Matrix, Indices]:
         shape, probes = (len(points), len(self.members)), points.astype(np.float32)
         distances, references = np.empty(shape), np.empty(shape, np.intp)
@@ -95,13 +74,6 @@ class LocalSubspaces(WholeClasses):
 
         map_threads(measure, list(spans(len(points), _PROBES_PER_TASK)))
         return distances, references
-
-    def least_distance_ratio(self, gone: Indices) -> float:
-        if len(self._sizes_of_thinned_classes(gone)):
-            return 0.0
-        # The other classes keep their planes. A squared distance falls at most as the ridge does.
-        squares = np.square(self.references[:, 0], dtype=np.float64).sum(axis=1)
-        return float(np.sqrt(min(1.0, np.delete(squares, gone).mean() / (squares.mean() or 1.0))))
 
     @cached_property
     def _of_each_class(self) -> list[tuple[Matrix, Vector]]:
@@ -136,9 +108,10 @@ def _from_planes(neighbours: Array, ridge: float) -> Vector:
 class Collaborative(WholeClasses):
     """All references rebuild the probe together. A class is near if its own part does so alone."""
 
-    learns_from_references = True
-
     def class_distances(self, points: Array, nearest: Matrix) -> Matrix:
+        if len(self.members) < 2:
+            # All the references together rebuild anything.
+            return nearest
         references, inverse = self._dictionary
         probes = self._atoms(points)
         duals = probes @ inverse
@@ -165,16 +138,25 @@ class Collaborative(WholeClasses):
 
 
 class SupportVectors(WholeClasses):
-    """A support vector machine with a Gaussian kernel. Its distances are its scores, negated."""
+    """A support vector machine with a Gaussian kernel, which sets each class against each other.
 
-    learns_from_references = True
+    A class's distance is the number of contests that it lost, plus less than one by how narrowly
+    it did. Unlike scikit-learn's scores, that does not grow with the number of classes.
+    """
 
     def match(self, points: Array) -> Matches:
         matches = super().match(points)
         if len(self.members) < 2:
             return matches
-        scores = self._machine.decision_function(points)
-        distances = np.column_stack([scores, -scores]) if scores.ndim == 1 else -scores
+        scores, rivals = self._machine.decision_function(points), len(self.members) - 1
+        if scores.ndim == 1:
+            margins = np.column_stack([-scores, scores])
+            wins = margins > 0
+        else:
+            # A score is wins + m / (3 * (|m| + 1)), where m is the sum of the class's margins.
+            wins = np.rint(scores)
+            margins = (scores - wins) / (1 / 3 - np.abs(scores - wins))
+        distances = rivals - wins + 1 / (1 + np.exp(margins / rivals))
         return Matches(distances, matches.references, np.argsort(distances, kind="stable"))
 
     @cached_property

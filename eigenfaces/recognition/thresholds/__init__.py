@@ -1,0 +1,1 @@
+"""How near a match has to be, so that strangers are unknown."""
