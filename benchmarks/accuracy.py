@@ -1,8 +1,6 @@
-"""The accuracy tables of docs/accuracy.md, and the false accepts of calibrated models."""
+"""The accuracy tables of docs/accuracy.md."""
 
-import tempfile
 import warnings
-from pathlib import Path
 
 import numpy as np
 
@@ -10,8 +8,6 @@ import eigenfaces
 from benchmarks.data import fashion, public
 from benchmarks.measure import show
 from benchmarks.peers import peers
-from eigenfaces import LoadOptions
-from eigenfaces.data.labels.classes import rank_in_class
 
 # The lights within 12 degrees of the camera's axis.
 FRONTAL_LIGHT = "train:*A?00[05]E?[01]0*,*A?010E?00*"
@@ -32,6 +28,7 @@ CLASSICS = (
     "local",
     "fusion",
     "fisher-vectors",
+    "combined",
 )
 
 
@@ -104,18 +101,15 @@ def methods():
     show("ORL, first 5", CLASSICS, [[f"{100 * result.accuracy:.1f}" for result in results]])
     small, chosen = (
         eigenfaces.load(orl, size="46x56"),
-        ("eigenfaces", "local", "fusion", "fisher-vectors"),
+        ("eigenfaces", "local", "fusion", "fisher-vectors", "combined"),
     )
     results = eigenfaces.evaluate(small, chosen, "first:5", degrade="noise:0,10,20,30,50").results
     rates = np.reshape([f"{100 * result.accuracy:.1f}" for result in results], (len(chosen), -1))
     rows = [[name, *own] for name, own in zip(chosen, rates, strict=True)]
     show("ORL at 46x56, first 5, by the probes' noise", ["sd", "0", "10", "20", "30", "50"], rows)
-    _enrolling("fusion")
-    _thresholds(orl, "fusion")
-    _forgetting(orl)
 
 
-def fisher_vectors():
+def combined():
     warnings.simplefilter("ignore", eigenfaces.EigenfacesWarning)
     orl, compared, rows = eigenfaces.load(public("orl")), ("fusion", "fisher-vectors", "auto"), []
     for title, images, protocol in (
@@ -128,59 +122,3 @@ def fisher_vectors():
         results = eigenfaces.evaluate(images, compared, protocol).results
         rows.append([title, *(f"{100 * result.accuracy:.1f}" for result in results)])
     show("Accuracy in percent", ["protocol", *compared], rows)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "model"
-        eigenfaces.save_model(eigenfaces.train(orl, "fisher-vectors"), path)
-        show("ORL's model", ["MB"], [[f"{path.stat().st_size / 1e6:.1f}"]])
-    _enrolling("fisher-vectors")
-    is_first = np.arange(400) % 10 == 0
-    model = eigenfaces.train(orl[is_first][:5], "fisher-vectors").enroll(orl[is_first][5:])
-    accuracy = f"{100 * model.score(orl[~is_first]):.1f}"
-    show("ORL, first 1: trained on 5, with 35 enrolled", ["accuracy"], [[accuracy]])
-    _thresholds(orl, "fisher-vectors")
-
-
-def _enrolling(method):
-    options, source = LoadOptions(crop_faces=True, align=True), public("georgia-tech")
-    photos = eigenfaces.load(source, crop_faces=True, align=True)
-    is_early, is_first = rank_in_class(photos.labels) < 4, photos.targets < "s07"
-    later = eigenfaces.train(photos[is_early & is_first], method, options=options).enroll(
-        photos[is_early & ~is_first]
-    )
-    models = {
-        "trained on 15": eigenfaces.train(photos[is_early], method),
-        "trained on 6, with 9 enrolled": later,
-    }
-    rows = [[name, f"{100 * model.score(photos[~is_early]):.1f}"] for name, model in models.items()]
-    show("Georgia Tech, 4 photos each", ["", "accuracy"], rows)
-
-
-def _thresholds(orl, method):
-    person, is_early = np.arange(400) // 10, np.arange(400) % 10 < 5
-    accepted, named = [], []
-    for seed in range(20):
-        is_enrolled = np.isin(person, np.random.default_rng(seed).permutation(40)[:30])
-        model = eigenfaces.train(orl.select(is_enrolled & is_early), method, false_accept=0.05)
-        probes, strangers = orl.select(is_enrolled & ~is_early), orl.select(~is_enrolled)
-        names = [found.label for found in model.identify(probes)]
-        verdicts = [found.verdict for found in model.identify(strangers)]
-        accepted.append(100 * verdicts.count("known") / len(strangers))
-        named.append(100 * np.mean(np.array(names) == probes.labels))
-    rows = [
-        [name, *(f"{figure(values):.1f}" for figure in (np.mean, np.min, np.max))]
-        for name, values in (("strangers accepted", accepted), ("enrolled probes named", named))
-    ]
-    show(
-        "--false-accept 0.05 over 20 splits of ORL's people, in percent",
-        ["", "mean", "least", "most"],
-        rows,
-    )
-
-
-def _forgetting(orl):
-    model, rows = eigenfaces.train(orl[:250], "fusion", false_accept=0.05), []
-    for person in range(1, 11):
-        model = model.forget(f"s{person}")
-        verdicts = [found.verdict for found in model.identify(orl[250:])]
-        rows.append([str(25 - person), f"{100 * verdicts.count('known') / len(verdicts):.1f}"])
-    show("--false-accept 0.05, as ORL's people are forgotten", ["left", "strangers accepted"], rows)

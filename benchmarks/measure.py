@@ -24,7 +24,6 @@ atexit.register(lambda: print(peak(), file=sys.stderr))
 
 
 MAIN = "from eigenfaces.__main__ import main; main()"
-RELEASE_2 = "5135bc0"
 
 
 @dataclass

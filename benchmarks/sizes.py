@@ -2,7 +2,6 @@
 
 import tempfile
 import time
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +9,8 @@ import numpy as np
 import eigenfaces
 from benchmarks.data import public
 from benchmarks.measure import (
-    MAIN,
-    RELEASE_2,
     peak_of_command,
-    python,
-    race,
-    released,
     show,
-    show_race,
 )
 
 
@@ -62,23 +55,3 @@ _HEADER = ["", "train", "model, MB", "identify 200", "evaluate"]
 
 def run():
     show("The default model, at 92x112", _HEADER, list(_rows((None, 2400, 4000), 4000)))
-
-
-def many():
-    show("The default model of many faces", _HEADER, list(_rows((25_000, 50_000, 100_000), 0)))
-
-
-def one_probe():
-    with tempfile.TemporaryDirectory() as folder:
-        source, probe = write_faces(folder, 25_000), public("orl/s1/1.pgm")
-        programs = {"eigenfaces identify": MAIN, "release 2": released(RELEASE_2, folder)}
-        models = {name: Path(folder) / f"{name}.model" for name in programs}
-        for name, program in programs.items():
-            python(program, "train", source, "--method=fusion", "--out", models[name])
-        rivals = {
-            name: partial(python, program, "identify", models[name], probe)
-            for name, program in programs.items()
-        }
-        timings = race(rivals, rounds=3, patience=40)
-        sizes = {name: f"{path.stat().st_size / 1e6:.0f}" for name, path in models.items()}
-    show_race("Whole command: one probe against 25,000 references", timings, model_MB=sizes)

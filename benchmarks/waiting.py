@@ -88,7 +88,7 @@ def _identify_six(folder):
     timings = race(
         {
             "eigenfaces identify": lambda: " ".join(
-                sorted(face["label"] for face in _json("identify", model, tiled)["results"])
+                sorted(str(face["label"]) for face in _json("identify", model, tiled)["results"])
             ),
             "OpenCV Haar script, finding only": lambda: python(HAAR, tiled.parent, 40).strip(),
         },
@@ -120,17 +120,3 @@ def experiments():
         )
     correct = {name: re.search(r"\d+ of 400", timing.value)[0] for name, timing in timings.items()}
     show_race("Whole command: ORL with all defaults", timings, correct=correct)
-
-
-def thresholds():
-    with tempfile.TemporaryDirectory() as folder:
-        train = ("train", public("yale-b.zip"), "--out", Path(folder) / "model")
-        timings = race(
-            {
-                "eigenfaces train": lambda: command(*train),
-                "with --false-accept": lambda: command(*train, "--false-accept=0.05"),
-            },
-            rounds=2,
-            patience=60,
-        )
-    show_race("Whole command: training on Yale B", timings)
