@@ -50,7 +50,8 @@ class ProgressBar:
     def __call__(self, stage: str, done: int, total: int) -> None:
         # A stage of unknown length may be the last call before a long silence.
         is_early = total and time.monotonic() - self._started < _SECONDS_BEFORE_A_BAR
-        if not sys.stderr.isatty() or (is_early and self._bar is None):
+        # A bar puts its own stream in place of stderr, which before Rich 15 is no terminal.
+        if self._bar is None and (is_early or not sys.stderr.isatty()):
             return
         if self._bar is None:
             from rich import console, progress

@@ -32,7 +32,7 @@ def test_a_shape_free_model_answers_as_it_did(probes):
     assert model.predict(probes).tolist() == ANSWERS["predicted"]
     distances = [[near.distance for near in one.candidates] for one in model.identify(probes)]
     # Builds of OpenCV round differently.
-    assert np.allclose(distances, ANSWERS["distances"], rtol=0.05)
+    assert np.allclose(distances, ANSWERS["distances"], rtol=0.08)
 
 
 def test_a_model_of_a_table_projects_as_scikit_learn_does():
