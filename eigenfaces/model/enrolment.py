@@ -123,11 +123,13 @@ def new_labels(recognizer: Recognizer, old: object, new: object) -> dict[str, st
 
 def renamed(name: str, old: str, new: str) -> str:
     """An image's name, with the new label where it spelled the old, as `Ada_Lee/ada-lee2.jpg`."""
-    words = r"[\W_]*".join(map(re.escape, re.split(r"[\W_]+", old)))
+    words = r"[\W_]*".join(map(re.escape, re.findall(r"[^\W_]+", old) or [old]))
     ending = r"(?!\d)" if old[-1].isdigit() else r"(?![^\W\d_])"
-    # A later number is more likely the photo's.
+    # A later number, or one after #, is more likely the photo's.
     count = 1 if old.isdigit() else 0
-    return re.sub(rf"(?<![^\W_]){words}{ending}", lambda _: new, name, count=count, flags=re.I)
+    return re.sub(
+        rf"(?<![^\W_])(?<!#){words}{ending}", lambda _: new, name, count=count, flags=re.I
+    )
 
 
 def require_untrained(recognizer: Recognizer, seen: Seen, gone: list[int]) -> None:

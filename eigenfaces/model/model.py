@@ -588,6 +588,11 @@ class Model:
         smaller = recognizer.without(gone)
         if held is None:
             require_untrained(recognizer, self.seen, gone)
+        elif self.preparation.framing.aligner and not held.can_be_aligned:
+            raise EigenfacesError(
+                "these faces came aligned, by an aligner that this model cannot learn again. Train "
+                "again on the other photos themselves, with `align=True`."
+            )
         kept = held and held.select(np.delete(np.arange(len(held)), gone))
         return self._recalibrated(self._with(smaller, kept, progress), progress)
 

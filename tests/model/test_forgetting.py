@@ -2,6 +2,7 @@
 
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -60,6 +61,13 @@ def test_the_aligner_is_learned_again(make_people, parts, tmp_path):
     assert parts(changed) == parts(train(people[4:], "pixels", options=options))
 
 
+def test_an_aligner_from_elsewhere_cannot_forget(make_people):
+    aligned = load_model(Path(__file__).parents[1] / "compatibility/format-4/aligned.model")
+    model = train(aligned.prepare(make_people()), "pixels", closed_set=True)
+    with pytest.raises(EigenfacesError, match="cannot learn again"):
+        model.forget("p0-0")
+
+
 def test_a_model_does_not_change_with_the_callers_array(make_people):
     pixels = make_people().pixels.copy()
     model = train((pixels, make_people().labels), "pixels")
@@ -90,6 +98,8 @@ def test_no_name_of_theirs_is_left(run, make_people, tmp_path):
         ("s1/s10.pgm", "s1", "X/s10.pgm"),
         ("1/1.pgm", "1", "X/1.pgm"),
         ("al/tall.png", "al", "X/tall.png"),
+        ("image#1", "1", "image#1"),
+        ("?/1.png", "?", "X/1.png"),
     ],
 )
 def test_only_the_label_in_a_name_is_renamed(name, old, expected):
